@@ -1,0 +1,144 @@
+//! `chat`: lets a model call the server's tools, round after round, until it can answer.
+
+pub mod eval;
+mod model;
+mod reply;
+mod runtime;
+
+use std::io::IsTerminal;
+
+use anyhow::{Result, bail};
+use clap::Args;
+use rmcp::model::CallToolRequestParams;
+use rustyline::DefaultEditor;
+use rustyline::error::ReadlineError;
+use serde_json::{Value, json};
+
+pub use self::model::API_KEY;
+use self::model::{Model, ModelOptions};
+use self::reply::ToolCall;
+use crate::cli::Shared;
+use crate::commands::find_tool;
+use crate::session::{Refused, Session};
+use crate::signature::is_read_only;
+use crate::terminal::{ask, is_yes, note, say, say_without_newline, shorten};
+
+#[derive(Args)]
+pub struct ChatOptions {
+    /// Answer this once; without it, hold a conversation
+    message: Option<String>,
+    /// Run tools that are not read-only without asking
+    #[arg(long)]
+    yes: bool,
+    /// The most rounds of tool calls for one message
+    #[arg(long, value_name = "COUNT", default_value_t = 8)]
+    max_rounds: u32,
+    #[command(flatten)]
+    model: ModelOptions,
+    #[command(flatten)]
+    pub shared: Shared,
+}
+
+struct Chat<'a> {
+    session: &'a Session,
+    options: &'a ChatOptions,
+    model: Model<'a>,
+    messages: Vec<Value>,
+}
+
+pub async fn run(session: &Session, options: &ChatOptions) -> Result<()> {
+    let model = Model::connect(&options.model, session).await?;
+    let mut chat = Chat { session, options, messages: model.opening(), model };
+    if let Some(message) = &options.message {
+        return chat.answer(message).await;
+    }
+    note("Type a message. Ctrl-D ends the conversation.");
+    let mut editor = DefaultEditor::new()?;
+    loop {
+        let line;
+        (line, editor) = tokio::task::spawn_blocking(move || (editor.readline("> "), editor)).await?;
+        match line {
+            Err(ReadlineError::Eof | ReadlineError::Interrupted) => return Ok(()),
+            Err(error) => return Err(error.into()),
+            Ok(line) if line.trim().is_empty() => {}
+            Ok(line) => {
+                editor.add_history_entry(&line)?;
+                if let Err(error) = chat.answer(&line).await {
+                    note(format!("error: {error:#}"));
+                }
+            }
+        }
+    }
+}
+
+impl Chat<'_> {
+    async fn answer(&mut self, message: &str) -> Result<()> {
+        self.messages.push(json!({ "role": "user", "content": message }));
+        let as_json = self.options.shared.json;
+        let mut log = Vec::new();
+        for round in 0.. {
+            let reply = self.model.complete(&self.messages, !as_json).await?;
+            let unshown = reply.text.get(reply.shown..).unwrap_or_default().trim_end();
+            if !as_json && reply.shown > 0 {
+                say_without_newline(&format!("{unshown}\n"))?;
+            }
+            if reply.calls.is_empty() {
+                self.messages.push(reply.message());
+                if log.is_empty() && self.options.message.is_some() {
+                    note(
+                        "(The model called no tool. If it should have, it may not be able to; `cargo mcp eval` tells.)",
+                    );
+                }
+                return Ok(match (as_json, reply.shown) {
+                    (true, _) => say(json!({ "answer": reply.text, "calls": log }).to_string()),
+                    (false, 0) => say(unshown.trim_start()),
+                    (false, _) => Ok(()),
+                }?);
+            }
+            if round == self.options.max_rounds {
+                break;
+            }
+            // Runtimes refuse a history in which a call has no result, so add all or nothing.
+            let mut turn = vec![reply.message()];
+            for call in &reply.calls {
+                note(format!("-> {} {}", call.name, call.arguments));
+                let result = self.run_tool(call).await?.unwrap_or_else(|error| format!("Error: {error}"));
+                note(format!("<- {}", shorten(&result, 500)));
+                log.push(json!({ "tool": call.name, "arguments": call.parsed().ok(), "result": result }));
+                turn.push(json!({ "role": "tool", "tool_call_id": call.id, "content": result }));
+            }
+            self.messages.extend(turn);
+        }
+        bail!(
+            "stopped after {} rounds of tool calls with no answer. --max-rounds allows more.",
+            self.options.max_rounds
+        )
+    }
+
+    /// The inner error is one that the model should hear about.
+    async fn run_tool(&self, call: &ToolCall) -> Result<Result<String, String>> {
+        let (tool, arguments) = match (find_tool(&self.model.tools, &call.name), call.parsed()) {
+            (Err(unknown), _) => return Ok(Err(unknown.0)),
+            (_, Err(error)) => return Ok(Err(format!("the arguments are not a JSON object ({error}). Call again."))),
+            (Ok(tool), Ok(arguments)) => (tool, arguments),
+        };
+        if !is_read_only(tool) && !self.options.yes {
+            if !std::io::stdin().is_terminal() {
+                return Ok(Err("this tool was not run: it may change things, and needs a terminal or --yes.".into()));
+            }
+            if !ask(&format!("{} may change things. Run it? [y/N]", tool.name)).await.is_some_and(|line| is_yes(&line))
+            {
+                return Ok(Err("the user did not allow this call.".into()));
+            }
+        }
+        let request = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
+        match self.session.wait(self.session.mcp.call_tool(request)).await {
+            Ok(result) => {
+                let text = crate::content::of_result(&result, &self.options.shared)?;
+                Ok(if result.is_error == Some(true) { Err(text) } else { Ok(text) })
+            }
+            Err(error) if error.is::<Refused>() => Ok(Err(error.to_string())),
+            Err(error) => Err(error),
+        }
+    }
+}

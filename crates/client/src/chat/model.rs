@@ -1,0 +1,162 @@
+//! A model behind an OpenAI-compatible endpoint.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use futures::StreamExt;
+use reqwest::{Method, Response, Url};
+use rmcp::model::Tool;
+use serde_json::{Value, json};
+
+use super::reply::Reply;
+use super::runtime::Runtime;
+use crate::commands::find_tool;
+use crate::session::Session;
+use crate::terminal::{hide, note, say_without_newline, shorten};
+
+pub const API_KEY: &str = "MCP_CHAT_API_KEY";
+/// A large model on a laptop can think for minutes.
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub struct ModelOptions {
+    /// The local runtime that serves the model
+    #[arg(long, value_name = "NAME", required_unless_present = "base_url", conflicts_with = "base_url")]
+    runtime: Option<Runtime>,
+    /// Any OpenAI-compatible endpoint, such as http://localhost:8000/v1; MCP_CHAT_API_KEY holds its key
+    #[arg(long, value_name = "URL")]
+    base_url: Option<String>,
+    /// The model's name [default: the first that the runtime lists]
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Offer only these tools; small models choose better among few
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    tools: Vec<String>,
+    /// Instructions for the model
+    #[arg(long, value_name = "TEXT")]
+    system: Option<String>,
+    /// 0 makes the model's choices as repeatable as it can [default: the runtime's]
+    #[arg(long, value_name = "NUMBER")]
+    temperature: Option<f64>,
+    /// Show the answer as it is written; some runtimes garble tool calls then
+    #[arg(long)]
+    stream: bool,
+}
+
+pub struct Model<'a> {
+    pub tools: Vec<Tool>,
+    options: &'a ModelOptions,
+    http: reqwest::Client,
+    base_url: String,
+    key: Option<String>,
+    name: String,
+}
+
+impl<'a> Model<'a> {
+    pub async fn connect(options: &'a ModelOptions, session: &Session) -> Result<Self> {
+        let mut tools = session.wait(session.mcp.list_all_tools()).await?;
+        if !options.tools.is_empty() {
+            tools =
+                options.tools.iter().map(|name| find_tool(&tools, name.trim()).cloned()).collect::<Result<_, _>>()?;
+        }
+        let base_url = match options.runtime {
+            Some(runtime) => runtime.base_url().await?,
+            None => options.base_url.as_deref().unwrap_or_default().trim_end_matches('/').into(),
+        };
+        let http = crate::target::http_client(&Url::parse(&base_url).context("--base-url is not a URL")?)?;
+        let key = crate::project::variable(API_KEY).inspect(|key| hide(key));
+        let mut model = Self { tools, options, http, base_url, key, name: String::new() };
+        model.name = model.choose_name().await?;
+        Ok(model)
+    }
+
+    async fn choose_name(&self) -> Result<String> {
+        let wanted = self.options.model.as_deref();
+        // Foundry Local wants the id for this hardware, which begins with the alias that people use.
+        if let Some(name) = wanted.filter(|_| !matches!(self.options.runtime, Some(Runtime::FoundryLocal))) {
+            return Ok(name.into());
+        }
+        let listing: Value =
+            self.send(Method::GET, "models", None).await?.json().await.context("the list of models is not JSON")?;
+        let ids = listing["data"].as_array().into_iter().flatten().filter_map(|model| model["id"].as_str());
+        let prefix = wanted.unwrap_or_default().to_lowercase();
+        let id = ids.filter(|id| !id.contains("embed")).find(|id| id.to_lowercase().starts_with(&prefix));
+        let id = id.with_context(|| format!("the runtime lists no such model. {}", self.how_to_start()))?;
+        note(format!("Using the model {id}."));
+        Ok(id.into())
+    }
+
+    pub fn opening(&self) -> Vec<Value> {
+        self.options.system.iter().map(|text| json!({ "role": "system", "content": text })).collect()
+    }
+
+    /// With `echo`, a streamed reply's text is printed as it comes.
+    pub async fn complete(&self, messages: &[Value], echo: bool) -> Result<Reply> {
+        let mut body = json!({ "model": self.name, "messages": messages, "stream": self.options.stream });
+        if !self.tools.is_empty() {
+            let function = |tool: &Tool| {
+                let description = tool.description.as_deref().unwrap_or_default();
+                json!({ "type": "function", "function": { "name": tool.name, "description": description, "parameters": tool.input_schema } })
+            };
+            body["tools"] = self.tools.iter().map(function).collect();
+        }
+        if let Some(temperature) = self.options.temperature {
+            body["temperature"] = temperature.into();
+        }
+        let response = self.send(Method::POST, "chat/completions", Some(&body)).await?;
+        let mut reply = Reply::default();
+        let kind = response.headers().get("content-type");
+        if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
+            let mut events = sse_stream::SseStream::from_bytes_stream(response.bytes_stream());
+            while let Some(event) = events.next().await {
+                if let Some(data) = event.context("the model's reply broke off")?.data.filter(|data| data != "[DONE]") {
+                    reply.add_chunk(&serde_json::from_str(&data).context("the model's reply is not JSON")?)?;
+                    if echo {
+                        say_without_newline(reply.take_plain_text())?;
+                    }
+                }
+            }
+        } else {
+            reply.add_whole(&response.json().await.context("the model's reply is not JSON")?)?;
+        }
+        Ok(reply.finish(&self.tools, messages.len()))
+    }
+
+    async fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Response> {
+        let mut request = self.http.request(method, format!("{}/{path}", self.base_url)).timeout(TIME_LIMIT);
+        if let Some(key) = &self.key {
+            request = request.bearer_auth(key);
+        }
+        if let Some(body) = body {
+            request = request.json(body);
+        }
+        let response = match request.send().await {
+            Err(error) if error.is_connect() => {
+                bail!("the runtime is not up at {}. {}", self.base_url, self.how_to_start())
+            }
+            response => response.context("the runtime did not answer")?,
+        };
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let text = shorten(response.text().await.unwrap_or_default().trim(), 400);
+        match status.as_u16() {
+            _ if text.contains("does not support tools") => {
+                bail!("the model {} cannot call tools. Choose one that can, with --model.", self.name)
+            }
+            _ if text.contains("--jinja") => {
+                bail!("this llama-server cannot call tools until it is started with --jinja.")
+            }
+            401 | 403 => bail!("the runtime answered {status}. Put its API key in {API_KEY}."),
+            404 => bail!("the runtime answered {status}: {text}. Check --model, and that the base URL ends in /v1."),
+            _ => bail!("the runtime answered {status}: {text}"),
+        }
+    }
+
+    fn how_to_start(&self) -> &'static str {
+        self.options.runtime.map_or("Start it with a model, or check --base-url.", Runtime::how_to_start)
+    }
+}

@@ -1,0 +1,58 @@
+//! The project around the current folder, if there is one: its server and its variables.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use tokio::process::Command;
+
+use crate::cli::Usage;
+
+fn root() -> Option<PathBuf> {
+    let here = env::current_dir().ok()?;
+    here.ancestors().find(|folder| folder.join("crates/server/name.txt").exists()).map(PathBuf::from)
+}
+
+fn variables_in(file: &str) -> Vec<(String, String)> {
+    let text = root().and_then(|root| std::fs::read_to_string(root.join(file)).ok()).unwrap_or_default();
+    dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).flatten().collect()
+}
+
+/// A variable from the environment, or else from the project's `.env`.
+pub fn variable(name: &str) -> Option<String> {
+    let from_file = || variables_in(".env").into_iter().find(|(key, _)| key == name).map(|(_, value)| value);
+    env::var(name).ok().or_else(from_file).filter(|value| !value.is_empty())
+}
+
+/// The variables that another server must not inherit.
+pub fn private_variables() -> Vec<String> {
+    let secrets = [".env.example", ".env"].into_iter().flat_map(variables_in).map(|(name, _)| name);
+    secrets.chain(["MCP_TOKEN", "MCP_ENV_FILE", crate::chat::API_KEY].map(String::from)).collect()
+}
+
+/// Builds the stdio server and gives its path. Only the compiler's messages reach stderr.
+pub async fn build_server() -> Result<PathBuf> {
+    let advice = "this folder is in no project. Name a server with --url, --config or `-- COMMAND`.";
+    let root = root().ok_or_else(|| Usage(advice.into()))?;
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["build", "--quiet", "--package", "stdio-server", "--message-format", "json-render-diagnostics"]);
+    // What `cargo run` set for us would look like a change to build scripts, and cause a rebuild.
+    for (name, _) in env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            cargo.env_remove(name);
+        }
+    }
+    cargo.current_dir(root).stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
+    let slow = tokio::spawn(async {
+        tokio::time::sleep(Duration::from_secs(3)).await;
+        crate::terminal::note("Building the server...");
+    });
+    let output = cargo.spawn().context("cannot run cargo")?.wait_with_output().await?;
+    slow.abort();
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
+    let binary = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).last();
+    binary.filter(|_| output.status.success()).context("the server does not build. Fix the errors above.")
+}

@@ -1,0 +1,64 @@
+//! All output passes here, so that no server can steer the terminal or get a token printed.
+
+use std::io::{self, BufRead, Write};
+use std::sync::RwLock;
+
+static TOKENS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+pub fn hide(token: &str) {
+    // Redacting a very short text would garble everything else.
+    if let (8.., Ok(mut tokens)) = (token.len(), TOKENS.write()) {
+        tokens.push(token.into());
+    }
+}
+
+/// Prints a line of the result.
+pub fn say(text: impl AsRef<str>) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", harmless(text.as_ref()))
+}
+
+pub fn say_without_newline(text: &str) -> io::Result<()> {
+    write!(io::stdout(), "{}", harmless(text))?;
+    io::stdout().flush()
+}
+
+/// Prints a line that is not part of the result.
+pub fn note(text: impl AsRef<str>) {
+    let _ = writeln!(io::stderr(), "{}", harmless(text.as_ref()));
+}
+
+/// The user's next line, or `None` at the end of input.
+pub async fn ask(question: &str) -> Option<String> {
+    let _ = write!(io::stderr(), "{} ", harmless(question));
+    let line = tokio::task::spawn_blocking(|| io::stdin().lock().lines().next()).await;
+    Some(line.ok()??.ok()?.trim().into())
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    ["y", "yes"].contains(&answer.to_lowercase().as_str())
+}
+
+pub fn shorten(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", &text[..end]),
+        None => text.into(),
+    }
+}
+
+/// Control characters become `\u001b` and the like, which inside JSON also keeps their meaning.
+fn harmless(text: &str) -> String {
+    let mut text = text.replace("\r\n", "\n");
+    for token in TOKENS.read().iter().flat_map(|tokens| tokens.iter()) {
+        text = text.replace(token, "[token]");
+    }
+    let mut safe = String::with_capacity(text.len());
+    for c in text.chars() {
+        let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders_text || c.is_control() && !matches!(c, '\n' | '\t') {
+            safe += &format!("\\u{:04x}", c as u32);
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}

@@ -1,0 +1,103 @@
+//! The user's side of a call: seeing progress, and answering the server's questions.
+
+use std::io::IsTerminal;
+
+use rmcp::model::*;
+use rmcp::service::{NotificationContext, RequestContext};
+use rmcp::{ClientHandler, RoleClient};
+use serde_json::{Value, json};
+use tokio::sync::{Mutex, Notify};
+
+use crate::arguments::from_pairs;
+use crate::cli::{Pair, Shared};
+use crate::signature::{fields, type_name};
+use crate::terminal::{ask, is_yes, note};
+
+pub struct User {
+    revision: ProtocolVersion,
+    answers: Vec<Pair>,
+    pub sign_of_life: Notify,
+    /// Held while a question is on the screen.
+    pub terminal: Mutex<()>,
+}
+
+impl User {
+    pub fn new(options: &Shared) -> Self {
+        let revision = options.protocol.clone().unwrap_or(ProtocolVersion::LATEST_WITH_INITIALIZE);
+        Self { revision, answers: options.answer.clone(), sign_of_life: Notify::new(), terminal: Mutex::new(()) }
+    }
+
+    async fn fill_in(&self, form: &Value) -> Option<JsonObject> {
+        if self.answers.is_empty() {
+            return ask_each_field(form).await;
+        }
+        let wanted = self.answers.iter().filter(|(key, _)| form["properties"].get(key).is_some());
+        match from_pairs(form, &wanted.cloned().collect::<Vec<_>>(), None) {
+            // Accepting a form that `--answer` said nothing about would be a yes that nobody gave.
+            Ok(content) => Some(content).filter(|content| !content.is_empty()),
+            Err(mistake) => {
+                note(format!("--answer does not fit the question: {mistake}"));
+                None
+            }
+        }
+    }
+}
+
+async fn ask_each_field(form: &Value) -> Option<JsonObject> {
+    let mut content = JsonObject::new();
+    if fields(form).is_empty() {
+        return is_yes(&ask("Accept? [y/N]").await?).then_some(content);
+    }
+    for field in fields(form) {
+        let kind = type_name(field.schema, form);
+        let about = field.schema["description"].as_str().or(field.schema["title"].as_str()).unwrap_or(field.name);
+        let default = field.schema.get("default");
+        let hint = default.map(|default| format!(" [{default}]")).unwrap_or_default();
+        loop {
+            let line = ask(&format!("  {about} ({}){hint}:", if kind == "bool" { "y/n" } else { &kind })).await?;
+            if line.is_empty() && (default.is_some() || !field.required) {
+                content.extend(default.map(|default| (field.name.into(), default.clone())));
+                break;
+            }
+            let only_this = json!({ "properties": { field.name: field.schema } });
+            match from_pairs(&only_this, &[(field.name.into(), line)], None) {
+                Ok(answer) => break content.extend(answer),
+                Err(mistake) => note(format!("  {mistake} (Ctrl-D declines)")),
+            }
+        }
+    }
+    Some(content)
+}
+
+impl ClientHandler for User {
+    fn get_info(&self) -> ClientConfig {
+        let mut capabilities = ClientCapabilities::default();
+        let can_answer = !self.answers.is_empty() || std::io::stdin().is_terminal();
+        capabilities.elicitation = can_answer.then(ElicitationCapability::new);
+        let identity = Implementation::new("mcp-client", env!("CARGO_PKG_VERSION"));
+        ClientConfig::new(capabilities, identity).with_protocol_version(self.revision.clone())
+    }
+
+    async fn on_progress(&self, progress: ProgressNotificationParam, _: NotificationContext<RoleClient>) {
+        self.sign_of_life.notify_one();
+        let total = progress.total.map(|total| format!("/{total}")).unwrap_or_default();
+        note(format!("[{}{total}] {}", progress.progress, progress.message.unwrap_or_default()).trim_end());
+    }
+
+    async fn create_elicitation(
+        &self,
+        question: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let _one_at_a_time = self.terminal.lock().await;
+        let mut answer = ElicitResult::new(ElicitationAction::Decline);
+        if let ElicitRequestParams::FormElicitationParams { message, requested_schema, .. } = question {
+            note(format!("The server asks: {message}"));
+            if let Some(content) = self.fill_in(&json!(requested_schema)).await {
+                answer = ElicitResult::new(ElicitationAction::Accept).with_content(content.into());
+            }
+        }
+        self.sign_of_life.notify_one();
+        Ok(answer)
+    }
+}

@@ -1,0 +1,17 @@
+//! `mcp-http-server`: serves the tools to many clients, at `/mcp`.
+
+use clap::Parser;
+use http_server::Options;
+
+// Each request makes many small allocations, which this allocator serves faster than the system's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() {
+    kit::runtime::run(async {
+        kit::load_env_file()?;
+        let options = Options::parse();
+        kit::log::start(options.log_json);
+        http_server::serve(options, server::builder().build()?, |server| server).await
+    })
+}

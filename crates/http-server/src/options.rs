@@ -1,0 +1,110 @@
+//! The command line. Every flag is also an environment variable.
+
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use clap::Parser;
+use clap::builder::BoolishValueParser;
+use kit::{Result, bail};
+use reqwest::Url;
+
+/// Serves this project's MCP tools over HTTP. Clients send the bearer token in MCP_TOKEN.
+#[derive(Parser)]
+#[command(name = "mcp-http-server", version)]
+pub struct Options {
+    /// The address and port to listen on
+    #[arg(long, env = "MCP_BIND", default_value = "127.0.0.1:9999")]
+    pub bind: SocketAddr,
+    /// The URL by which clients reach this server, such as https://mcp.example.com
+    #[arg(long, env = "MCP_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
+    pub public_url: Option<Url>,
+    /// A web page's origin that may call this server; can be repeated
+    #[arg(long, env = "MCP_ALLOW_ORIGIN", value_name = "ORIGIN", value_delimiter = ',', value_parser = web_url)]
+    pub allow_origin: Vec<Url>,
+    /// Accept access tokens (JWTs) from this OAuth authorization server
+    #[arg(long, env = "MCP_OAUTH_ISSUER", value_name = "URL")]
+    pub oauth_issuer: Option<String>,
+    /// The audience that tokens must name, if the issuer cannot use this server's URL
+    #[arg(long, env = "MCP_OAUTH_AUDIENCE", value_name = "AUDIENCE", requires = "oauth_issuer")]
+    pub oauth_audience: Option<String>,
+    /// Ask for no token (on a loopback address only)
+    #[arg(long, env = "MCP_NO_AUTH", value_parser = BoolishValueParser::new())]
+    pub no_auth: bool,
+    /// Keep sessions, so that tools can ask questions of clients older than 2026-07-28
+    #[arg(long, env = "MCP_SESSIONS", value_parser = BoolishValueParser::new())]
+    pub sessions: bool,
+    /// Write the log as JSON, one object a line
+    #[arg(long, env = "MCP_LOG_JSON", value_parser = BoolishValueParser::new())]
+    pub log_json: bool,
+    /// The largest request body
+    #[arg(long, env = "MCP_MAX_BODY_BYTES", value_name = "BYTES", default_value_t = 4 << 20)]
+    pub max_body_bytes: usize,
+    /// The most requests in progress at once
+    #[arg(long, env = "MCP_MAX_CALLS", value_name = "COUNT", default_value_t = 1024)]
+    pub max_calls: u16,
+    /// How long a client may idle or take to send its headers, and then its body
+    #[arg(long, env = "MCP_READ_TIMEOUT", value_name = "SECONDS", default_value = "10", value_parser = seconds)]
+    pub read_timeout: Duration,
+    // No flag: other users of the machine can read a command line.
+    #[arg(skip = std::env::var("MCP_TOKEN").ok().map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()))]
+    pub token: Option<String>,
+}
+
+impl Options {
+    pub fn check(&self) -> Result<()> {
+        let is_exposed = !self.bind.ip().is_loopback() || self.public_url.is_some();
+        if self.no_auth && (is_exposed || self.oauth_issuer.is_some()) {
+            bail!(
+                "--no-auth is for this machine only: it cannot go with a non-loopback --bind, --public-url \
+                 or --oauth-issuer. Leave it out, and set MCP_TOKEN or --oauth-issuer."
+            );
+        }
+        if is_exposed && self.token.is_none() && self.oauth_issuer.is_none() {
+            bail!(
+                "other machines could reach this server. Set MCP_TOKEN to a long random text, or use --oauth-issuer."
+            );
+        }
+        if let Some(issuer) = &self.oauth_issuer {
+            if !web_url(issuer).is_ok_and(|url| is_secure(&url)) {
+                bail!("--oauth-issuer must be an https:// URL, or an http:// one on this machine.");
+            }
+            if self.public_url.is_none() && !self.bind.ip().is_loopback() {
+                bail!("--oauth-issuer needs --public-url, the address for which tokens are issued.");
+            }
+        }
+        Ok(())
+    }
+
+    /// The URL of `/mcp` as clients see it.
+    pub fn endpoint_url(&self, bound: SocketAddr) -> Result<Url> {
+        let host = if bound.ip().is_unspecified() { format!("localhost:{}", bound.port()) } else { bound.to_string() };
+        let mut url = self.public_url.clone().map_or_else(|| Url::parse(&format!("http://{host}")), Ok)?;
+        let path = url.path().trim_end_matches('/');
+        url.set_path(&format!("{}/mcp", path.strip_suffix("/mcp").unwrap_or(path)));
+        Ok(url)
+    }
+}
+
+pub fn is_secure(url: &Url) -> bool {
+    url.scheme() == "https" || url.host_str().is_some_and(is_loopback)
+}
+
+pub fn is_loopback(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost") || ip_address(host).is_some_and(|ip| ip.is_loopback())
+}
+
+pub fn ip_address(host: &str) -> Option<IpAddr> {
+    host.trim_matches(['[', ']']).parse().ok()
+}
+
+fn web_url(text: &str) -> Result<Url, &'static str> {
+    let is_plain = |url: &Url| url.has_host() && url.username().is_empty() && !text.contains(['?', '#', '*']);
+    Url::parse(text.trim())
+        .ok()
+        .filter(is_plain)
+        .ok_or("expected a URL like https://example.com, with no wildcard or query")
+}
+
+fn seconds(text: &str) -> Result<Duration, std::num::ParseIntError> {
+    Ok(Duration::from_secs(text.parse::<std::num::NonZeroU32>()?.get().into()))
+}

@@ -1,0 +1,72 @@
+use reqwest::Method;
+use serde_json::json;
+
+use crate::{Running, TOKEN, expect, fixture, start};
+
+#[tokio::test]
+async fn a_token_is_required_on_every_private_route() {
+    let server = start(&[]).await;
+    for path in ["/mcp", "/metrics", "/anything"] {
+        expect(server.get(path), 401, &["www-authenticate: Bearer", "MCP_TOKEN"]).await;
+        expect(server.get(path).bearer_auth("test-tokem"), 401, &["invalid_token"]).await;
+    }
+    expect(server.get("/anything").bearer_auth(TOKEN), 404, &[]).await;
+}
+
+#[tokio::test]
+async fn without_a_token_one_is_made_up_and_printed() {
+    let mut server = Running::new(fixture(&[]).env("MCP_TOKEN", "")).await;
+    let line = server.log_line(&format!("cargo mcp list --url {}", server.url("/mcp"))).await;
+    let token = line.split(['=', '\'', ' ']).find(|word| word.len() == 32).unwrap();
+    expect(server.call("whoami", json!({})).bearer_auth(""), 401, &[]).await;
+    expect(server.call("whoami", json!({})).bearer_auth(token), 200, &[]).await;
+}
+
+#[tokio::test]
+async fn no_auth_lets_anyone_on_this_machine_in() {
+    let server = Running::new(fixture(&[]).env("MCP_NO_AUTH", "1")).await;
+    expect(server.call("whoami", json!({})), 200, &["anonymous"]).await;
+}
+
+#[tokio::test]
+async fn unsafe_settings_refuse_to_start() {
+    for (flags, words) in [
+        (&["--bind", "0.0.0.0:0"][..], "MCP_TOKEN"),
+        (&["--public-url", "https://mcp.test"], "MCP_TOKEN"),
+        (&["--bind", "0.0.0.0:0", "--no-auth"], "--no-auth"),
+        (&["--oauth-issuer", "http://issuer.test"], "https"),
+        (&["--allow-origin", "*"], "wildcard"),
+        (&[], "FIXTURE_TOKEN"),
+    ] {
+        let output = fixture(flags).env_remove("MCP_TOKEN").env("FIXTURE_WANTS_SECRET", "1").output().await.unwrap();
+        let error = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && error.contains(words), "{flags:?}: {error}");
+    }
+}
+
+#[tokio::test]
+async fn only_loopback_and_the_public_host_are_served() {
+    let server = start(&["--public-url", "https://mcp.test"]).await;
+    for host in ["mcp.test", "MCP.test:443", "localhost:1", "[::1]:1"] {
+        expect(server.whoami().header("host", host), 200, &[]).await;
+    }
+    for host in ["other.test", "mcp.test.other.test", "localhost.other.test"] {
+        expect(server.whoami().header("host", host), 403, &["--public-url"]).await;
+        expect(server.get("/").header("host", host), 403, &[]).await;
+        expect(server.get("/healthz").header("host", host), 200, &["ok"]).await;
+    }
+}
+
+#[tokio::test]
+async fn one_list_drives_the_origin_check_and_cors() {
+    let server = start(&["--allow-origin", "https://app.test/"]).await;
+    let shared = ["access-control-allow-origin: https://app.test", "expose-headers: WWW-Authenticate"];
+    expect(server.whoami().header("origin", "https://app.test"), 200, &shared).await;
+    expect(server.get("/mcp").header("origin", "https://app.test"), 401, &shared).await;
+    for origin in ["https://app.test:8443", "http://app.test", "http://localhost:3000", "null"] {
+        expect(server.whoami().header("origin", origin), 403, &["--allow-origin"]).await;
+    }
+    let preflight = server.request(Method::OPTIONS, "/mcp").header("origin", "https://app.test");
+    let preflight = preflight.header("access-control-request-headers", "authorization, mcp-param-region");
+    expect(preflight, 204, &[shared[0], "allow-headers: authorization, mcp-param-region"]).await;
+}

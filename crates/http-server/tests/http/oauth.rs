@@ -1,0 +1,176 @@
+use std::sync::{Arc, Mutex};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
+use jsonwebtoken::jwk::Jwk;
+use jsonwebtoken::{Algorithm, EncodingKey, Header, get_current_timestamp as now};
+use kit::testing::MockApi;
+use serde_json::{Value, json};
+
+use crate::{Running, expect, fixture};
+
+const RESOURCE: &str = "https://mcp.test/mcp";
+
+/// An Ed25519 key in PKCS #8, made of one repeated byte.
+fn key(seed: u8) -> EncodingKey {
+    let prefix = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
+    EncodingKey::from_ed_der(&[&prefix[..], &[seed; 32]].concat())
+}
+
+struct Setup {
+    server: Running,
+    issuer: MockApi,
+    /// The key that the issuer publishes, or `None` while it is down.
+    published: Arc<Mutex<Option<u8>>>,
+}
+
+async fn setup() -> Setup {
+    let published = Arc::new(Mutex::new(Some(1)));
+    let current = published.clone();
+    let issuer = MockApi::start(move |request| {
+        let Some(seed) = *current.lock().unwrap() else { return (503, String::new()) };
+        let url = format!("http://{}", request.headers["host"].to_str().unwrap());
+        let mut jwk = json!(Jwk::from_encoding_key(&key(seed), Algorithm::EdDSA).unwrap());
+        jwk["kid"] = seed.to_string().into();
+        match request.target.as_str() {
+            "/.well-known/openid-configuration" => {
+                (200, json!({ "issuer": url, "jwks_uri": format!("{url}/keys") }).to_string())
+            }
+            "/keys" => (200, json!({ "keys": [{ "kty": "unknown" }, jwk] }).to_string()),
+            _ => (404, String::new()),
+        }
+    })
+    .await;
+    let flags = ["--oauth-issuer", &issuer.url, "--public-url", "https://mcp.test"];
+    Setup { server: Running::new(fixture(&flags).env_remove("MCP_TOKEN")).await, issuer, published }
+}
+
+impl Setup {
+    /// Good claims, except for `changes`, in which `null` removes a claim.
+    fn claims(&self, changes: Value) -> Value {
+        let mut claims = rmcp::model::object(
+            json!({ "iss": self.issuer.url, "aud": RESOURCE, "sub": "user-1", "exp": now() + 600 }),
+        );
+        claims.extend(rmcp::model::object(changes));
+        claims.into_iter().filter(|(_, value)| !value.is_null()).collect()
+    }
+
+    fn sign(&self, algorithm: Algorithm, key_id: u8, key: &EncodingKey, changes: Value) -> String {
+        let mut header = Header::new(algorithm);
+        header.kid = Some(key_id.to_string());
+        jsonwebtoken::encode(&header, &self.claims(changes), key).unwrap()
+    }
+
+    fn token(&self, seed: u8, changes: Value) -> String {
+        self.sign(Algorithm::EdDSA, seed, &key(seed), changes)
+    }
+
+    async fn expect(&self, token: &str, status: u16, words: &str) {
+        expect(self.server.call("whoami", json!({})).bearer_auth(token), status, &[words]).await;
+    }
+}
+
+async fn refuses_claims(changes: Value, words: &str) {
+    let setup = setup().await;
+    setup.expect(&setup.token(1, changes), 401, words).await;
+}
+
+#[tokio::test]
+async fn no_token_gets_the_way_to_the_issuer() {
+    let Setup { server, issuer, .. } = setup().await;
+    let pointer = r#"resource_metadata="https://mcp.test/.well-known/oauth-protected-resource/mcp""#;
+    expect(server.call("whoami", json!({})), 401, &[pointer]).await;
+    for path in ["/.well-known/oauth-protected-resource", "/.well-known/oauth-protected-resource/mcp"] {
+        expect(server.get(path), 200, &[RESOURCE, &issuer.url, r#""scopes_supported":["admin"]"#]).await;
+    }
+}
+
+#[tokio::test]
+async fn a_tool_can_require_a_scope() {
+    let setup = setup().await;
+    let wipe = |claims| setup.server.call("wipe", json!({})).bearer_auth(setup.token(1, claims));
+    expect(wipe(json!({ "scope": "read administer" })), 403, &[r#"error="insufficient_scope", scope="admin""#]).await;
+    expect(wipe(json!({})), 403, &[]).await;
+    expect(wipe(json!({ "scope": "read admin" })), 200, &["wiped"]).await;
+    expect(wipe(json!({ "scp": ["admin"] })), 200, &["wiped"]).await;
+}
+
+#[tokio::test]
+async fn keys_survive_an_outage_and_follow_a_rotation() {
+    let setup = setup().await;
+    let [old, new] = [1, 2].map(|seed| setup.token(seed, json!({})));
+    setup.expect(&old, 200, "user-1").await;
+    *setup.published.lock().unwrap() = None;
+    setup.expect(&new, 503, "--oauth-issuer").await;
+    setup.expect(&old, 200, "user-1").await;
+    *setup.published.lock().unwrap() = Some(2);
+    setup.expect(&new, 200, "user-1").await;
+    setup.expect(&old, 401, "its key").await;
+}
+
+#[tokio::test]
+async fn refuses_unknown_keys_without_flooding_the_issuer() {
+    let setup = setup().await;
+    let tokens: Vec<String> = (10..40).map(|seed| setup.token(seed, json!({}))).collect();
+    futures::future::join_all(tokens.iter().map(|token| setup.expect(token, 401, "its key"))).await;
+    assert!(setup.issuer.requests().iter().filter(|request| request.target == "/keys").count() < 10);
+}
+
+#[tokio::test]
+async fn refuses_a_wrong_signature() {
+    let setup = setup().await;
+    setup.expect(&setup.sign(Algorithm::EdDSA, 1, &key(9), json!({})), 401, "signature").await;
+}
+
+#[tokio::test]
+async fn refuses_a_shared_secret_algorithm() {
+    let setup = setup().await;
+    let secret = EncodingKey::from_secret(&[7; 32]).unwrap();
+    setup.expect(&setup.sign(Algorithm::HS256, 1, &secret, json!({})), 401, "algorithm is not allowed").await;
+}
+
+#[tokio::test]
+async fn refuses_an_unsigned_token_and_an_algorithm_that_is_not_the_keys() {
+    let setup = setup().await;
+    for (algorithm, words) in [("none", "not a signed JWT"), ("RS256", "not the key's")] {
+        let parts = [json!({ "alg": algorithm, "kid": "1" }), setup.claims(json!({}))];
+        let [header, claims] = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()));
+        setup.expect(&format!("{header}.{claims}."), 401, words).await;
+    }
+}
+
+#[tokio::test]
+async fn refuses_text_that_is_no_jwt() {
+    setup().await.expect("nonsense", 401, "not a signed JWT").await;
+}
+
+#[tokio::test]
+async fn refuses_another_issuer() {
+    refuses_claims(json!({ "iss": "https://other.test" }), "its issuer").await;
+}
+
+#[tokio::test]
+async fn refuses_another_audience() {
+    refuses_claims(json!({ "aud": "https://other.test/mcp" }), "its audience").await;
+}
+
+#[tokio::test]
+async fn refuses_an_expired_token() {
+    refuses_claims(json!({ "exp": now() - 30 }), "expired").await;
+}
+
+#[tokio::test]
+async fn refuses_a_token_from_the_future() {
+    refuses_claims(json!({ "nbf": now() + 300 }), "not valid yet").await;
+}
+
+#[tokio::test]
+async fn refuses_a_token_without_expiry_issuer_or_audience() {
+    for claim in ["exp", "iss", "aud"] {
+        refuses_claims(json!({ claim: null }), "lacks").await;
+    }
+}
+
+#[tokio::test]
+async fn refuses_a_token_without_a_subject() {
+    refuses_claims(json!({ "sub": null }), "no subject").await;
+}

@@ -1,0 +1,175 @@
+//! `--arg NAME:TYPE:DESCRIPTION`.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail, ensure};
+use heck::ToUpperCamelCase;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::names;
+
+/// More would pass the recursion limit of `json!` in the generated test.
+const MOST_ARGUMENTS: usize = 32;
+
+/// Templates see every field.
+#[derive(Clone, Debug, Serialize)]
+pub struct Argument {
+    pub name: String,
+    pub field: String,
+    renamed: bool,
+    description: String,
+    is_doc: bool,
+    rust_type: String,
+    pub optional: bool,
+    pub sample: Value,
+    enum_name: String,
+    choices: Vec<Choice>,
+    has_odd_variants: bool,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Choice {
+    value: String,
+    variant: String,
+}
+
+impl Argument {
+    pub fn parse(spec: &str) -> Result<Self> {
+        let (name, rest) = spec.split_once(':').with_context(|| format!("write NAME:TYPE, as in `{spec}:string`"))?;
+        // A choice may have a colon in it.
+        let choices_end = rest.starts_with("enum(").then(|| rest.find(')')).flatten().unwrap_or(0);
+        let (kind, description) = match rest[choices_end..].find(':') {
+            Some(colon) => (&rest[..choices_end + colon], &rest[choices_end + colon + 1..]),
+            None => (rest, ""),
+        };
+        let field = names::field(name)?;
+        let (kind, optional) = kind.strip_suffix('?').map_or((kind, false), |kind| (kind, true));
+        let (kind, is_list) = kind.strip_suffix("[]").map_or((kind, false), |kind| (kind, true));
+        let enum_name = format!("{}Choice", field.to_upper_camel_case());
+        let choices =
+            kind.strip_prefix("enum(").and_then(|list| list.strip_suffix(')')).map_or(Ok(Vec::new()), choices)?;
+        let (mut rust_type, mut sample) = match (kind, choices.first()) {
+            (_, Some(first)) => (enum_name.clone(), json!(first.value)),
+            ("string", _) => ("String".into(), json!("example")),
+            ("int", _) => ("i64".into(), json!(1)),
+            ("float", _) => ("f64".into(), json!(1.5)),
+            ("bool", _) => ("bool".into(), json!(true)),
+            _ => bail!(
+                "`{kind}` is no type. Use string, int, float, bool or enum(a|b), then [] for a list, then ? if optional"
+            ),
+        };
+        if is_list {
+            (rust_type, sample) = (format!("Vec<{rust_type}>"), json!([sample]));
+        }
+        if optional {
+            rust_type = format!("Option<{rust_type}>");
+        }
+        let description = if description.is_empty() { names::as_words(name) } else { description.into() };
+        let is_odd = |choice: &Choice| {
+            choice.variant.matches(char::is_uppercase).count() > 1 || choice.variant.starts_with("Choice")
+        };
+        Ok(Self {
+            name: name.into(),
+            renamed: field != name,
+            field,
+            is_doc: names::suits_doc_comment(&description),
+            description,
+            rust_type,
+            optional,
+            sample,
+            enum_name,
+            has_odd_variants: choices.iter().any(is_odd),
+            choices,
+        })
+    }
+
+    /// The sample as Rust's `json!` spells it.
+    pub fn sample_in_rust(&self) -> String {
+        let literal = |value: &Value| value.as_str().map_or(value.to_string(), |text| format!("{text:?}"));
+        self.sample.get(0).map_or_else(|| literal(&self.sample), |item| format!("[{}]", literal(item)))
+    }
+
+    /// The sample as it is typed in a URL or after `KEY=`.
+    pub fn sample_as_text(&self) -> String {
+        self.sample.as_str().map_or(self.sample.to_string(), String::from)
+    }
+}
+
+fn choices(list: &str) -> Result<Vec<Choice>> {
+    let mut choices: Vec<Choice> = Vec::new();
+    for value in list.split('|').map(str::trim) {
+        ensure!(
+            !value.is_empty() && choices.iter().all(|choice| choice.value != value),
+            "an enum's choices must differ and not be empty"
+        );
+        let mut variant = value.to_upper_camel_case();
+        if !variant.is_ascii() || !variant.starts_with(char::is_uppercase) || variant == "Self" {
+            variant = format!("Choice{}", choices.len() + 1);
+        }
+        while choices.iter().any(|choice| choice.variant == variant) {
+            variant += "Again";
+        }
+        choices.push(Choice { value: value.into(), variant });
+    }
+    Ok(choices)
+}
+
+/// Adds a string argument for each `{variable}` in `template` that has none, and gives the variables.
+pub fn add_variables(arguments: &mut Vec<Argument>, template: &str) -> Result<Vec<String>> {
+    ensure!(template.matches('{').count() == template.matches('}').count(), "the braces in {template} do not pair up");
+    let mut variables = Vec::new();
+    for piece in template.split('{').skip(1) {
+        let (name, _) = piece.split_once('}').with_context(|| format!("the braces in {template} do not pair up"))?;
+        names::field(name)?;
+        if arguments.iter().all(|argument| argument.name != name) {
+            arguments.push(Argument::parse(&format!("{name}:string"))?);
+        }
+        variables.push(name.into());
+    }
+    Ok(variables)
+}
+
+pub fn check_together(arguments: &[Argument]) -> Result<()> {
+    ensure!(
+        arguments.len() <= MOST_ARGUMENTS,
+        "the generator takes {MOST_ARGUMENTS} arguments at most. Split the tool."
+    );
+    let mut seen = HashSet::new();
+    for argument in arguments {
+        let is_new = seen.insert(&argument.field) && (argument.choices.is_empty() || seen.insert(&argument.enum_name));
+        ensure!(is_new, "the argument `{0}` is too like an earlier one. Try `other_{0}`.", argument.name);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(8), ..Default::default() })]
+
+        #[test]
+        fn names_and_descriptions_are_kept(
+            name in "[a-zA-Z][a-zA-Z0-9_-]{0,9}|type|self",
+            kind in r"(string|int|float|bool|enum\(a:b\|A:B\|東\|1\))(\[\])?\??",
+            description in "(?s).+",
+        ) {
+            let argument = Argument::parse(&format!("{name}:{kind}:{description}")).unwrap();
+            prop_assert_eq!((&argument.name, &argument.description, argument.optional), (&name, &description, kind.ends_with('?')));
+            prop_assert_eq!(argument.sample.is_array(), kind.contains("[]"));
+            let variants: HashSet<_> = argument.choices.iter().map(|choice| &choice.variant).collect();
+            prop_assert_eq!(variants.len(), if kind.starts_with("enum") { 4 } else { 0 });
+        }
+
+        #[test]
+        fn what_is_accepted_has_a_plain_field(spec in r"[a-b_1é .-]{0,3}:(enum\(|int|[|):?\[\]東]){0,5}") {
+            if let Ok(argument) = Argument::parse(&spec) {
+                prop_assert!(argument.field.starts_with(['a', 'b']) && argument.field.chars().all(|c| "ab_1".contains(c)));
+            }
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Names that suit hosts, Rust and every file system.
+
+use anyhow::{Result, bail, ensure};
+use heck::{ToKebabCase, ToSnakeCase};
+
+/// Some hosts allow 64 characters for the server's and the tool's name, with a prefix of their own.
+const LONGEST_WITH_SERVER: usize = 57;
+const LONGEST: usize = 64;
+
+const KEYWORDS: &str = "abstract as async await become box break const continue crate do dyn else enum extern false \
+    final fn for gen if impl in let loop macro match mod move mut override priv pub ref return self static struct \
+    super trait true try type typeof unsafe unsized use virtual where while yield";
+/// Special to Cargo, to a crate's root, or as a file name on Windows.
+const NO_MODULE: &str = "lib main bin tests std core alloc kit rmcp schemars serde serde_json tokio aux con nul prn";
+
+pub fn item(typed: &str, server: &str) -> Result<String> {
+    let name = checked(typed, typed.to_snake_case(), "my_tool")?;
+    let room = LONGEST_WITH_SERVER.saturating_sub(server.len());
+    if name.len() > room {
+        let shorter = name[..room].rsplit_once('_').map_or(&name[..room], |(words, _)| words);
+        bail!(
+            "`{name}` is too long for some hosts: beside `{server}` there is room for {room} characters. Try `{shorter}`."
+        );
+    }
+    if let Some(stem) = name.strip_suffix("_tool_attr") {
+        bail!("rmcp uses the ending `_tool_attr` itself. Try `{stem}_attr`.");
+    }
+    Ok(name)
+}
+
+pub fn domain(typed: &str) -> Result<String> {
+    let name = typed.to_kebab_case();
+    let name = checked(typed, name.strip_prefix("tools-").unwrap_or(&name).into(), "billing")?;
+    ensure!(
+        name.len() <= LONGEST,
+        "a crate's name can have {LONGEST} characters. Try `{}`.",
+        name[..20].trim_end_matches('-')
+    );
+    Ok(name)
+}
+
+/// The Rust field for an argument. The argument keeps its own name on the wire.
+pub fn field(argument: &str) -> Result<String> {
+    let field = checked(argument, argument.to_snake_case(), "my_argument")?;
+    ensure!(argument.len() <= LONGEST, "an argument's name can have {LONGEST} characters. Try `{}`.", &argument[..20]);
+    Ok(if is_in(KEYWORDS, &field) { field + "_" } else { field })
+}
+
+pub fn can_be_module(name: &str) -> bool {
+    let is_device = matches!(name.as_bytes(), [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']);
+    !is_in(KEYWORDS, name) && !is_in(NO_MODULE, name) && !is_device
+}
+
+pub fn variable(typed: &str) -> Result<String> {
+    let is_plain = |name: &str| name.chars().all(|c| matches!(c, 'A'..='Z' | '0'..='9' | '_'));
+    // Someone may give the secret itself by mistake, so the message does not repeat it.
+    ensure!(
+        is_plain(typed) && typed.starts_with(char::is_alphabetic),
+        "give the name of a variable, in capitals, such as DESK_TOKEN"
+    );
+    ensure!(!typed.starts_with("MCP_"), "names that begin with MCP_ are the server's own. Try one such as DESK_TOKEN.");
+    Ok(typed.into())
+}
+
+fn checked(typed: &str, converted: String, example: &str) -> Result<String> {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if typed.chars().all(is_allowed) && converted.starts_with(|c: char| c.is_ascii_alphabetic()) {
+        return Ok(converted);
+    }
+    let cleaned = typed.replace(|c| !is_allowed(c), "_").to_snake_case();
+    let cleaned = cleaned.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    let suggestion = if cleaned.is_empty() { example } else { cleaned };
+    bail!(
+        "{typed:?} will not do: a name is ASCII letters, digits, `_` and `-`, and begins with a letter. Try `{suggestion}`."
+    )
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|listed| listed == word)
+}
+
+/// `get_ticket` as `Get ticket`, until the user writes something better.
+pub fn as_words(name: &str) -> String {
+    let words = name.to_snake_case().replace('_', " ");
+    words[..1].to_uppercase() + &words[1..]
+}
+
+/// Whether `text` comes through a doc comment unchanged, and without a lint about Markdown.
+pub fn suits_doc_comment(text: &str) -> bool {
+    let is_plain = |c: char| !"[`<".contains(c) && (c.escape_debug().len() == 1 || "'\"\\".contains(c));
+    text.starts_with(char::is_alphabetic) && text.trim() == text && text.chars().all(is_plain)
+}

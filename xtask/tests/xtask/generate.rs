@@ -1,0 +1,109 @@
+use crate::Scratch;
+
+const LIB: &str = "crates/tools-app/src/lib.rs";
+
+#[test]
+fn a_first_tool_makes_and_mounts_its_crate() {
+    let project = Scratch::new();
+    let report = [
+        "`getWeather` becomes `get_weather`",
+        "created crates/tools-app/src/get_weather.rs",
+        "Cargo.lock",
+        "cargo mcp call get_weather days=1",
+    ];
+    project.run("new-tool getWeather --arg 'days:int?:How far'", 0, &report);
+    assert!(project.read("crates/tools-app/src/get_weather.rs").contains("/// How far\n    days: Option<i64>,"));
+    assert!(
+        project.read(LIB).contains("mod get_weather;")
+            && project.read(LIB).contains(".with(State::route_get_weather())")
+    );
+    assert!(project.read("crates/server/src/lib.rs").contains(".mount(tools_app::mount())"));
+    assert!(project.read("Cargo.lock").contains("tools-app"));
+}
+
+#[test]
+fn a_rewritten_crate_is_still_understood() {
+    let project = Scratch::new();
+    project.run("new-tool first", 0, &[]);
+    project.write(LIB, "\u{feff}// 私の\r\nmod first; pub struct Mine;\r\npub fn mount()->Mount<Mine>{let all=Mount::new(\"x\",Mine).with(a()) // keep\r\n;all}\r\n");
+    project.run("new-tool second", 0, &[]);
+    let lib = project.read(LIB);
+    assert!(
+        ["// 私の\r\n", "mod second;\r\n", ".with(a()) // keep\r\n", ".with(Mine::route_second())"]
+            .iter()
+            .all(|part| lib.contains(part)),
+        "{lib}"
+    );
+}
+
+#[test]
+fn a_refusal_suggests_a_way_on_and_changes_nothing() {
+    let project = Scratch::new();
+    project.run("new-tool taken --crate other", 0, &[]);
+    project.write("crates/tools-other/src/mine.rs", "#[rmcp::tool]\npub async fn by_hand() {}\n");
+    for (line, status, words) in [
+        ("new-tool files.read", 1, "Try `files_read`"),
+        ("new-tool 天気", 1, "Try `my_tool`"),
+        ("new-tool a_name_that_goes_on_and_on_and_on_and_on_and_on_and_on_and_on", 1, "too long"),
+        ("new-tool Taken", 1, "crates/tools-other/src/taken.rs. Try `app_taken`"),
+        ("new-prompt by-hand", 1, "taken by the tool"),
+        ("new-tool mine --crate other", 1, "never overwritten"),
+        ("new-tool x --crate ../out", 1, "Try `out`"),
+        ("new-tool x --arg a:integer", 2, "Use string, int"),
+        ("new-tool x --arg userId:int --arg user_id:int", 1, "too like"),
+        ("new-tool x --http 'https://{host}/a'", 1, "fixed"),
+        ("new-tool x --http 'https://h.test/{id}' --arg id:int?", 1, "cannot be optional"),
+        ("new-tool x --http https://h.test --secret sk-123", 1, "name of a variable"),
+        ("new-resource x --uri 'a://{id}' --arg other:int", 1, "once in --uri"),
+        ("new-tool", 2, "terminal"),
+    ] {
+        project.run_unchanged(line, status, &[words]);
+    }
+}
+
+#[test]
+fn a_dry_run_shows_the_diff() {
+    Scratch::new().run_unchanged("new-tool greet --dry-run", 0, &["+++ crates/tools-app/src/greet.rs", "+mod greet;"]);
+}
+
+#[test]
+fn a_mistake_in_a_template_gives_its_file_and_line() {
+    let project = Scratch::new();
+    for (template, words) in [
+        ("a\n\n{{nmae}}\n", "templates/tool.rs.hbs:3"),
+        ("a\n{{#if name}}{{/each}}\n", "templates/tool.rs.hbs:2"),
+        ("a\n{{#each args}}\n{{rust nmae}}{{/each}}\n", "templates/tool.rs.hbs:3"),
+        ("\nfn {{name}} oops\n", "fn greet oops"),
+    ] {
+        project.write("templates/tool.rs.hbs", template);
+        project.run_unchanged("new-tool greet --arg a:int", 1, &["templates/tool.rs.hbs", words]);
+    }
+}
+
+#[test]
+fn a_failure_after_writing_is_undone() {
+    let project = Scratch::new();
+    project.write("templates/crate/Cargo.toml.hbs", "[package\n");
+    project.run_unchanged("new-tool greet", 1, &["nothing was changed", "Cargo.lock"]);
+}
+
+#[test]
+fn generators_that_run_at_once_lose_nothing() {
+    let project = Scratch::new();
+    std::thread::scope(|scope| {
+        for number in 0..4 {
+            let project = &project;
+            scope.spawn(move || project.run(&format!("new-tool tool{number}"), 0, &[]));
+        }
+    });
+    assert_eq!(project.read(LIB).matches(".with(").count(), 4);
+}
+
+#[test]
+fn deployment_files_are_written_once() {
+    let project = Scratch::new();
+    project.run("deploy docker", 0, &["created Dockerfile", "created .dockerignore"]);
+    project.run("deploy kubernetes --image 'a: \"b'", 0, &["created deploy/kubernetes.yaml"]);
+    assert!(project.read("deploy/kubernetes.yaml").contains(r#"image: "a: \"b""#));
+    project.run_unchanged("deploy docker", 1, &["never overwritten"]);
+}

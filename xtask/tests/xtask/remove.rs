@@ -1,0 +1,55 @@
+use std::process::Command;
+
+use crate::{SERVER_LIB, Scratch};
+
+fn commit(project: &Scratch) {
+    for line in ["init -q", "add -A", "-c user.name=test -c user.email=test@example.com commit -qm work"] {
+        let mut git = Command::new("git");
+        git.args(line.split(' ')).current_dir(project.path("")).env("GIT_CONFIG_GLOBAL", project.path("none"));
+        assert!(git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE").status().unwrap().success());
+    }
+}
+
+#[test]
+fn remove_undoes_each_generator() {
+    let project = Scratch::new();
+    project.run("new-tool first", 0, &[]);
+    let shared = || ["crates/tools-app/src/lib.rs", ".env.example"].map(|file| project.read(file));
+    let before = shared();
+    for line in [
+        "new-tool type --http 'https://h.test/{id}' --secret DESK_TOKEN",
+        "new-prompt type",
+        "new-resource type --uri a://b",
+    ] {
+        project.run(line, 0, &[]);
+        project.run("remove type --force", 0, &["deleted crates/tools-app/src/type_"]);
+        assert_eq!(shared(), before);
+    }
+    project.run("remove app --force", 0, &[]);
+    assert!(!project.path("crates/tools-app").exists() && !project.read("Cargo.lock").contains("tools-app"));
+    assert_eq!(project.read("crates/server/src/lib.rs"), SERVER_LIB);
+}
+
+#[test]
+fn a_secret_stays_while_another_tool_needs_it() {
+    let project = Scratch::new();
+    for name in ["one", "two"] {
+        project.run(&format!("new-tool {name} --http https://h.test --secret DESK_TOKEN"), 0, &[]);
+    }
+    project.run("remove one --force", 0, &[]);
+    for file in ["crates/tools-app/src/lib.rs", ".env.example"] {
+        assert_eq!(project.read(file).matches("DESK_TOKEN").count(), 1);
+    }
+}
+
+#[test]
+fn work_that_git_lacks_is_kept() {
+    let project = Scratch::new();
+    project.run("new-tool greet", 0, &[]);
+    project.run_unchanged("remove greet", 1, &["git does not have", "--force"]);
+    commit(&project);
+    project.write("crates/tools-app/.notes", "mine");
+    project.run("remove tools-app", 1, &[".notes"]);
+    project.run("remove greet", 0, &["deleted"]);
+    project.run_unchanged("remove greet", 1, &["there is no"]);
+}
