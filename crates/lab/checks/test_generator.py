@@ -1,0 +1,87 @@
+"""What the generator writes is compiled, linted, tested and called."""
+
+import json
+import re
+
+from harness import TOKEN, Project, http_server
+
+AWKWARD_TEXTS = [
+    "Say \"hi\" \\ and \\n {braces} {{name}} }} 'single'",
+    "  Two lines,\r\n\n\t- a list\nlazily continued */ ",
+    "東京の天気を調べます。",
+    "# A heading [link] `code` <b> \u202e\u200b",
+    "--flag-like",
+]
+AWKWARD_NAMES = (
+    "type self Self crate async gen lib main mod tests std kit serde new mount state args router con into_x to_mut foo"
+)
+
+
+def test_the_readme_works_in_a_clone_with_any_name_or_text(clone: Project) -> None:
+    first, second = re.findall(r"^cargo [^#\n]+", (clone.root / "README.md").read_text(), re.MULTILINE)[:2]
+    assert '{"name":"example"}' in clone.run(first)
+
+    names = [name for name in AWKWARD_NAMES.split() if name != "Self"]
+    for name in names:
+        clone.run(f"cargo xtask new-tool {name} --crate type")
+    arguments = [*(name for name in AWKWARD_NAMES.split() if name != "self"), "userId", "x-y", "_hidden"]
+    clone.run(["cargo", "xtask", "new-tool", "many", *(f"--arg={name}:int" for name in arguments)])
+    kinds = ["float[]?", "bool?", 'enum(self|Self|東京|1st|a_b_c|a:b|q"{x})[]', "enum(big cat|big dog|big owl)?"]
+    every_kind = [f"--arg=a{index}:{kind}" for index, kind in enumerate(kinds)]
+    for index, text in enumerate(AWKWARD_TEXTS):
+        clone.run(["cargo", "xtask", "new-tool", f"text{index}", "--description", text, "--arg", f"a:string:{text}"])
+    clone.run(["cargo", "xtask", "new-tool", "kinds", *every_kind])
+    clone.run(["cargo", "xtask", "new-tool", "fetch", "--http", 'https://h.test/{type}/a"b?q={a1}', *every_kind])
+    clone.run("cargo xtask new-tool bare_fetch --http http://127.0.0.1:1")
+    clone.run(["cargo", "xtask", "new-prompt", "match", "--description", AWKWARD_TEXTS[0], *every_kind])
+    clone.run("cargo xtask new-prompt bare_prompt")
+    clone.run("cargo xtask new-resource use --uri 'f://{type}/{n}/{+userPath}' --arg n:float")
+    clone.run("cargo xtask new-resource bare_resource --uri 'f:東京'")
+
+    tools = {tool["name"]: tool for tool in clone.json("cargo mcp list --json")["tools"]}
+    assert set(names) <= set(tools)
+    assert set(tools["many"]["inputSchema"]["properties"]) == set(arguments)
+    for index, text in enumerate(AWKWARD_TEXTS):
+        tool = tools[f"text{index}"]
+        assert (tool["description"], tool["inputSchema"]["properties"]["a"]["description"]) == (text, text)
+    assert second.strip() == "cargo test"
+    clone.passes_every_check()
+
+
+def test_a_generated_project_gains_three_tools_and_serves_them(project: Project) -> None:
+    assert (project.root / "README.md").read_text().startswith("# acme-tools")
+    assert not (project.root / "crates/lab").exists() and not list(project.root.glob("[!t]*/**/*.liquid"))
+    assert project.run("git grep --untracked -l mcp-starter").split() == ["LICENSE-MIT"]
+    project.run("cargo test --locked")
+
+    project.run("cargo xtask new-tool getInvoice --crate billing --arg id:string --read-only")
+    project.run("cargo xtask new-tool void_invoice --crate billing --arg id:string --destructive")
+    project.run("cargo xtask new-tool track --crate shipping --arg id:string --arg 'days:int?'")
+    project.passes_every_check()
+
+    assert project.json("cargo mcp list --json")["server"]["name"] == "acme-tools"
+    project.run("cargo build --locked --package http-server")
+    with http_server(project.root / "target/debug/mcp-http-server") as url:
+        for server in ("", f"--url {url}"):
+            for tool in ("get_invoice", "void_invoice", "track"):
+                assert project.json(f"cargo mcp call {tool} id=007 {server}", MCP_TOKEN=TOKEN)["id"] == "007"
+
+    entry = project.json("cargo xtask config claude-desktop")["mcpServers"]["acme-tools"]
+    assert entry["command"] == str(project.root / "target/debug/mcp-stdio-server")
+    assert project.json("cargo xtask config claude-code --project") == json.loads(
+        (project.root / ".mcp.json").read_text()
+    )
+    assert project.json("cargo mcp call add a=2 b=3 --config .mcp.json") == {"sum": 5}
+
+
+def test_a_failed_try_changes_nothing_and_an_unportable_type_fails_the_tests(project: Project) -> None:
+    project.replace(
+        "crates/tools-hello/src/add.rs",
+        "    b: i64,",
+        "    b: i64,\n    #[allow(dead_code)]\n    extra: Option<Value>,",
+    )
+    project.commit()
+    assert "nothing was changed" in project.run("cargo xtask new-tool greet --try", status=1)
+    assert project.run("git status --porcelain") == "" and not (project.root / "crates/tools-app").exists()
+    failure = project.run("cargo test --test project", status=101)
+    assert "tool `add`: the field `extra` is any JSON value" in failure and "concrete type" in failure

@@ -1,0 +1,111 @@
+"""A team's path, from a generated project to something that they can hand out."""
+
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import yaml
+
+from harness import TOKEN, Project, http_server, run, snapshot_of_kit
+
+# Optimising would take minutes, and change nothing that is checked here.
+QUICK_RELEASE = {
+    f"CARGO_PROFILE_RELEASE_{key}": value
+    for key, value in {"OPT_LEVEL": "0", "LTO": "false", "CODEGEN_UNITS": "256"}.items()
+}
+
+
+def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project, client: Path, tmp_path: Path) -> None:
+    project.commit()
+    project.run("actionlint")
+    project.run("cargo xtask remove tools-hello")
+    project.run("cargo xtask remove weather")
+    project.passes_every_check()
+
+    project.run("cargo xtask new-tool get_ticket --http 'https://desk.test/tickets/{id}' --secret DESK_TOKEN")
+    (project.root / ".env").write_text("DESK_TOKEN=hush-hush\n")
+    assert "2 passed" in project.run("cargo test --locked --lib --test project get_ticket")
+    project.run("cargo test --locked --test project")
+
+    report = project.run("cargo xtask install claude-desktop --write-secrets", 0, **QUICK_RELEASE)
+    config = Path(re.findall(r"Wrote `acme-tools` to (.*)", report)[0])
+    assert "1 tools: get_ticket" in report and "hush" not in report and config.stat().st_mode & 0o777 == 0o600
+    assert "get_ticket(id: string)" in run([client, "list", "--config", config], Path("/"))
+    assert "claude-desktop: `acme-tools`" in project.run("cargo xtask doctor")
+
+    project.run("cargo xtask install codex", 0, **QUICK_RELEASE)
+    stdio = project.json("codex mcp get acme-tools --json")["transport"]
+    assert stdio["command"].endswith("mcp-servers/acme-tools/mcp-stdio-server") and "DESK_TOKEN" in stdio["env_vars"]
+
+    archive, bundle = (project.root / line for line in project.run("cargo xtask package", 0, **QUICK_RELEASE).split())
+    project.run(["mcpb", "unpack", bundle, tmp_path / "bundle"])
+    project.run(["mcpb", "validate", tmp_path / "bundle/manifest.json"])
+    assert json.loads((tmp_path / "bundle/manifest.json").read_text())["user_config"]["desk_token"]["sensitive"]
+    with zipfile.ZipFile(archive) as zipped:
+        assert not any(b"hush-hush" in zipped.read(entry) for entry in zipped.infolist())
+        for entry in zipped.infolist():
+            Path(zipped.extract(entry, tmp_path / "unpacked")).chmod(entry.external_attr >> 16)
+    unpacked = tmp_path / "unpacked" / archive.stem
+    answer = run([client, "call", "get_ticket", "id=1", "--", unpacked / "mcp-stdio-server"], Path("/"), status=1)
+    assert "DESK_TOKEN" in answer and "is not set" in answer
+
+    with http_server(unpacked / "mcp-http-server", env={"DESK_TOKEN": "hush-hush"}) as url:
+        assert "does not work" in project.run(f"cargo xtask install codex --url {url}", status=1, MCP_TOKEN="wrong")
+        assert "1 tools" in project.run(f"cargo xtask install codex --url {url}", MCP_TOKEN=TOKEN)
+    http = project.json("codex mcp get acme-tools --json")["transport"]
+    assert (http["url"], http["bearer_token_env_var"]) == (url, "MCP_TOKEN")
+
+    project.run("cargo xtask deploy kubernetes")
+    deployment, service = yaml.safe_load_all((project.root / "deploy/kubernetes.yaml").read_text())
+    assert deployment["spec"]["template"]["metadata"]["labels"] == service["spec"]["selector"] == {"app": "acme-tools"}
+
+
+def test_each_kind_of_breaking_change_fails_the_tests(project: Project) -> None:
+    for name in ("gone", "kept"):
+        project.run(f"cargo xtask new-tool {name} --read-only --arg n:int --arg x:float --arg 'size:enum(s|m)'")
+    project.run("cargo xtask contract --accept")
+    project.run("cargo xtask new-tool added")
+    project.run("cargo test --test project")
+
+    project.run("cargo xtask remove gone --force")
+    for old, new in [
+        ("    /// N\n", "    must: bool,\n    #[schemars(range(max = 9))]\n"),
+        ("    /// X\n    x: f64", "    x: i64"),
+        ("    x: f64,\n", ""),
+        ("x: args.x, ", ""),
+        ('    #[serde(rename = "m")]\n    M,\n', ""),
+        ("read_only_hint = true", "read_only_hint = false"),
+    ]:
+        project.replace("crates/tools-app/src/kept.rs", old, new)
+    for report in (project.run("cargo test --test project", status=101), project.run("cargo xtask contract", status=1)):
+        assert (
+            "BREAKING  tool `gone` was removed" in report and "BREAKING  tool `kept` is no longer read-only" in report
+        )
+        for change in ("must` is new", "n` changed its maximum", "x` changed its type", "size` changed its enum"):
+            assert f"BREAKING  tool `kept`: `arguments.{change}" in report
+        assert "BREAKING  tool `kept`: `result.x` was removed" in report
+
+
+def test_a_later_kit_version_merges_with_local_edits(project: Project, tmp_path: Path) -> None:
+    project.commit()
+    project.run("cargo xtask new-tool ours")
+    project.run("cargo xtask remove weather")
+    project.replace("crates/kit/src/mount.rs", "from_secs(60)", "from_secs(30)")
+    project.commit()
+
+    later = snapshot_of_kit(tmp_path / "later")
+    later.replace("crates/kit/src/mount.rs", "and the state that it shares.", "in a later version.")
+    later.replace("Cargo.toml", 'metadata.kit]\nversion = "0.1.0"', 'metadata.kit]\nversion = "9.0.0"')
+    later.commit()
+
+    page = (project.root / "docs/team.md").read_text().split("## Taking in a later kit version")[1]
+    project.run(["sh", "-ec", page.split("```")[1].removeprefix("sh").replace("KIT_URL", later.root.as_uri())])
+    mount = (project.root / "crates/kit/src/mount.rs").read_text()
+    assert (
+        "in a later version" in mount
+        and "from_secs(30)" in mount
+        and "9.0.0" in (project.root / "Cargo.toml").read_text()
+    )
+    assert [tool["name"] for tool in project.json("cargo mcp list --json")["tools"]] == ["add", "ours", "say_hello"]
+    assert project.run("git status --porcelain") == ""
