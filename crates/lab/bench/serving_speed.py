@@ -133,15 +133,12 @@ def over_stdio(command: list[str | Path]) -> dict[str, float]:
 
 
 def http(project: Project) -> None:
-    servers = {"ours": [build_ours(project, "http-server")], **build_peers()}
+    servers: dict[str, list[str | Path]] = {"ours": [build_ours(project, "http-server")], **build_peers()}
     alternate(
-        {
-            name: partial(over_http, list(command), "/" if "tower" in name else "/mcp")
-            for name, command in servers.items()
-        }
+        {name: partial(over_http, command, "/" if "tower" in name else "/mcp") for name, command in servers.items()}
     )
 
 
 def stdio(project: Project) -> None:
-    servers = {"ours": [build_ours(project, "stdio-server")], **build_peers()}
-    alternate({name: partial(over_stdio, list(command)) for name, command in servers.items()})
+    servers: dict[str, list[str | Path]] = {"ours": [build_ours(project, "stdio-server")], **build_peers()}
+    alternate({name: partial(over_stdio, command) for name, command in servers.items()})
