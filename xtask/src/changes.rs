@@ -13,13 +13,14 @@ use crate::project::{Project, read};
 
 pub struct Changes<'a> {
     project: &'a Project,
-    /// Each file's new text, or `None` to delete it.
-    planned: BTreeMap<PathBuf, Option<String>>,
+    /// Each file's new text.
+    planned: BTreeMap<PathBuf, String>,
+    doomed: Option<PathBuf>,
 }
 
 impl<'a> Changes<'a> {
     pub fn new(project: &'a Project) -> Self {
-        Self { project, planned: BTreeMap::new() }
+        Self { project, planned: BTreeMap::new(), doomed: None }
     }
 
     pub fn create(&mut self, path: PathBuf, text: String) -> Result<()> {
@@ -28,17 +29,18 @@ impl<'a> Changes<'a> {
             "{} exists, and is never overwritten. Move it away first.",
             self.project.show(&path)
         );
-        self.planned.insert(path, Some(text));
+        self.planned.insert(path, text);
         Ok(())
     }
 
+    /// Deletes one file or one whole folder.
     pub fn delete(&mut self, path: PathBuf) {
-        self.planned.insert(path, None);
+        self.doomed = Some(path);
     }
 
     /// The file's text as the changes so far would leave it.
     pub fn text(&self, path: &Path) -> Result<String> {
-        self.planned.get(path).cloned().flatten().map_or_else(|| read(path), Ok)
+        self.planned.get(path).cloned().map_or_else(|| read(path), Ok)
     }
 
     /// `change` sees and gives LF line ends. A file that had CRLF keeps it.
@@ -48,7 +50,7 @@ impl<'a> Changes<'a> {
             .with_context(|| format!("cannot edit {}", self.project.show(path)))?;
         let after = line_ends_like(&before, &after);
         if after != before {
-            self.planned.insert(path.into(), Some(after));
+            self.planned.insert(path.into(), after);
         }
         Ok(())
     }
@@ -61,10 +63,10 @@ impl<'a> Changes<'a> {
 
     pub fn show_diff(&self) -> Result<()> {
         for (path, after) in &self.planned {
-            say!(
-                "{}",
-                diff(&self.project.show(path), &read(path).unwrap_or_default(), after.as_deref().unwrap_or_default())
-            );
+            say!("{}", diff(&self.project.show(path), &read(path).unwrap_or_default(), after));
+        }
+        if let Some(path) = &self.doomed {
+            say!("would delete {}", self.project.show(path));
         }
         Ok(())
     }
@@ -76,23 +78,27 @@ impl<'a> Changes<'a> {
         for path in self.planned.keys().chain([&lock_file]) {
             originals.push((path, path.exists().then(|| fs::read(path)).transpose()?));
         }
-        let outcome = self.write_all().and_then(|()| check());
         let mut report = String::new();
-        for (path, original) in &originals {
-            if fs::read(path).ok() == *original {
-                continue;
-            }
+        // Moved aside, not deleted, until all is well: only that can be undone exactly.
+        let mut set_aside = None;
+        if let Some(path) = &self.doomed {
+            let bin = tempfile::tempdir_in(&self.project.root)?;
+            fs::rename(path, bin.path().join("deleted"))
+                .with_context(|| format!("cannot delete {}", path.display()))?;
+            report += &format!("deleted {}\n", self.project.show(path));
+            set_aside = Some((path, bin));
+        }
+        let outcome = self.write_all().and_then(|()| check());
+        let stuck = "a failed change could not be undone; see `git status`";
+        if let (Err(_), Some((path, bin))) = (&outcome, &set_aside) {
+            fs::rename(bin.path().join("deleted"), path).context(stuck)?;
+        }
+        for (path, original) in originals.iter().filter(|(path, original)| fs::read(path).ok() != *original) {
             if outcome.is_err() {
-                put(path, original.as_deref()).context("a failed change could not be undone; see `git status`")?;
+                restore(path, original.as_deref()).context(stuck)?;
             }
-            let verb = if original.is_none() {
-                "created"
-            } else if path.exists() {
-                "updated"
-            } else {
-                "deleted"
-            };
-            report += &format!("{verb} {}\n", self.project.show(path));
+            report +=
+                &format!("{} {}\n", if original.is_none() { "created" } else { "updated" }, self.project.show(path));
         }
         let outcome = outcome.context("nothing was changed")?;
         say!("{}", report.trim_end());
@@ -101,7 +107,7 @@ impl<'a> Changes<'a> {
 
     fn write_all(&self) -> Result<()> {
         for (path, text) in &self.planned {
-            put(path, text.as_ref().map(String::as_bytes))?;
+            write(path, text.as_bytes(), None)?;
         }
         if self.planned.keys().any(|path| path.ends_with("Cargo.toml")) {
             let update =
@@ -118,8 +124,8 @@ impl<'a> Changes<'a> {
     }
 }
 
-/// Writes a file, or deletes it along with the folders that this leaves empty.
-fn put(path: &Path, contents: Option<&[u8]>) -> Result<()> {
+/// Writes a file back, or deletes a new one along with the folders that were made for it.
+fn restore(path: &Path, contents: Option<&[u8]>) -> Result<()> {
     let Some(contents) = contents else {
         fs::remove_file(path).with_context(|| format!("cannot delete {}", path.display()))?;
         let _ = path.ancestors().skip(1).try_for_each(fs::remove_dir);

@@ -8,7 +8,7 @@ use heck::ToSnakeCase;
 
 use crate::changes::Changes;
 use crate::inventory::{self, files_with, tool_crates};
-use crate::project::{Project, children, file_name, read};
+use crate::project::{Project, file_name, read};
 use crate::rust_source::{self, Link, MOUNT, SERVER, Token, find, mentions, remove_links, string};
 
 #[derive(Args)]
@@ -109,11 +109,7 @@ fn remove_crate(project: &Project, changes: &mut Changes, folder: &Path) -> Resu
         manifest["dependencies"].as_table_like_mut().context("it has no [dependencies]")?.remove(&package);
         Ok(manifest.to_string())
     })?;
-    // Hidden files too: a folder left behind without a manifest would break the workspace.
-    let mut rest = vec![folder.to_owned()];
-    while let Some(path) = rest.pop() {
-        if path.is_dir() && !path.is_symlink() { rest.extend(children(&path)) } else { changes.delete(path) }
-    }
+    changes.delete(folder.into());
     let tokens = read(&folder.join("src/lib.rs")).and_then(|source| rust_source::tokens(&source));
     Ok(tokens.and_then(|tokens| declared_settings(&tokens)).unwrap_or_default())
 }

@@ -1,21 +1,21 @@
 //! Turns `KEY=VALUE` pairs into JSON arguments, by the schema and never by guessing.
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use rmcp::model::JsonObject;
 use serde_json::Value;
 
-use crate::cli::{Pair, Usage};
+use crate::cli::Pair;
 use crate::signature::{fields, list, type_name, variants};
 
 /// Reads `--args`: JSON text, `@FILE`, or `-` for stdin.
 pub fn from_json(source: &str) -> Result<JsonObject> {
     let text = match source.strip_prefix('@') {
-        Some(file) => std::fs::read_to_string(file).with_context(|| format!("cannot read {file}"))?,
+        Some(file) => std::fs::read_to_string(file).map_err(|error| anyhow!("cannot read {file}: {error}"))?,
         None if source == "-" => std::io::read_to_string(std::io::stdin())?,
         None => source.into(),
     };
     let arguments = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-    Ok(arguments.map_err(|error| Usage(format!("--args must be a JSON object: {error}")))?)
+    arguments.map_err(|error| anyhow!("it must be a JSON object: {error}"))
 }
 
 /// The pairs on top of `base`. Without a base, every required field must be among them.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use reqwest::Url;
-use rmcp::model::ProtocolVersion;
+use rmcp::model::{JsonObject, ProtocolVersion};
 
 use crate::chat::{ChatOptions, eval::EvalOptions};
 
@@ -31,8 +31,8 @@ pub enum Action {
         #[arg(value_name = "KEY=VALUE", value_parser = pair)]
         pairs: Vec<Pair>,
         /// Arguments as a JSON object, sent unchecked; `@FILE` reads a file and `-` reads stdin
-        #[arg(long, value_name = "JSON")]
-        args: Option<String>,
+        #[arg(long, value_name = "JSON", value_parser = crate::arguments::from_json)]
+        args: Option<JsonObject>,
         #[command(flatten)]
         shared: Shared,
     },
@@ -71,7 +71,7 @@ pub struct Shared {
     /// A command that starts a stdio server
     #[arg(last = true, group = "target")]
     pub command: Vec<String>,
-    /// The variable with the bearer token for --url [default: MCP_TOKEN, for this machine and MCP_PUBLIC_URL]
+    /// The variable with the bearer token for --url [default: MCP_TOKEN, for this project's server only]
     #[arg(long, requires = "url", value_name = "VARIABLE")]
     pub token_env: Option<String>,
     /// Let COMMAND see one of this project's secrets

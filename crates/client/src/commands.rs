@@ -5,7 +5,7 @@ use rmcp::ServiceError;
 use rmcp::model::*;
 use serde_json::json;
 
-use crate::arguments::{from_json, from_pairs, nearest};
+use crate::arguments::{from_pairs, nearest};
 use crate::cli::{Pair, Shared, Usage};
 use crate::content;
 use crate::session::{Refused, Session};
@@ -83,10 +83,16 @@ pub fn find_tool<'a>(tools: &'a [Tool], name: &str) -> Result<&'a Tool, Usage> {
     })
 }
 
-pub async fn call(session: &Session, options: &Shared, name: &str, pairs: &[Pair], json: Option<&str>) -> Result<()> {
+pub async fn call(
+    session: &Session,
+    options: &Shared,
+    name: &str,
+    pairs: &[Pair],
+    json: Option<JsonObject>,
+) -> Result<()> {
     let tools = session.wait(session.mcp.list_all_tools()).await?;
     let tool = find_tool(&tools, name)?;
-    let arguments = from_pairs(&tool.schema_as_json_value(), pairs, json.map(from_json).transpose()?)
+    let arguments = from_pairs(&tool.schema_as_json_value(), pairs, json)
         .map_err(|mistakes| Usage(format!("{mistakes}\n  {}", signature(tool))))?;
     let request = CallToolRequestParams::new(tool.name.clone()).with_arguments(arguments);
     let result = session.wait(session.mcp.call_tool(request)).await?;

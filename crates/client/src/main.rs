@@ -52,7 +52,7 @@ async fn run(cli: &Cli, slot: &mut Option<Session>) -> Result<()> {
     let session = slot.insert(Session::open(shared).await?);
     match &cli.action {
         Action::List { .. } => commands::list(session, shared).await,
-        Action::Call { tool, pairs, args, .. } => commands::call(session, shared, tool, pairs, args.as_deref()).await,
+        Action::Call { tool, pairs, args, .. } => commands::call(session, shared, tool, pairs, args.clone()).await,
         Action::Read { uri, .. } => commands::read(session, shared, uri).await,
         Action::Prompt { name, pairs, .. } => commands::prompt(session, shared, name, pairs).await,
         Action::Chat(options) => chat::run(session, options).await,

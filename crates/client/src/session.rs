@@ -161,8 +161,8 @@ fn http_problem(error: &(dyn Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |error| (*error).source()).map(ToString::to_string);
     let causes = causes.collect::<Vec<_>>().join(": ");
     if causes.contains("Auth required") || causes.contains("HTTP 401") {
-        return "the server answered 401: it wants a bearer token, or another one. MCP_TOKEN goes to this machine \
-                and to MCP_PUBLIC_URL; for any other server, name the token's variable with --token-env."
+        return "the server answered 401: it wants a bearer token, or another one. MCP_TOKEN goes only to this \
+                project's server; to send a token to any URL, name its variable with --token-env."
             .into();
     }
     let causes = shorten(&causes.split_whitespace().collect::<Vec<_>>().join(" "), 400);

@@ -53,6 +53,8 @@ impl Target {
                 terminal::hide(value.rsplit(' ').next().unwrap_or(value));
             }
         }
+        let query_values = url.query().unwrap_or_default().split('&').filter_map(|pair| Some(pair.split_once('=')?.1));
+        query_values.chain(url.password()).for_each(terminal::hide);
         Self::Http { url, headers }
     }
 }
@@ -64,7 +66,12 @@ fn token_for(url: &Url, options: &Shared) -> Result<Option<String>> {
         return required(name).map(Some);
     }
     let public_url = project::variable("MCP_PUBLIC_URL").and_then(|public| Url::parse(&public).ok());
-    let is_ours = is_local(url) || public_url.is_some_and(|public| public.origin() == url.origin());
+    let bind = project::variable("MCP_BIND").unwrap_or(":9999".into());
+    let is_our_port = url.port().is_some_and(|port| bind.ends_with(&format!(":{port}")));
+    // A token that is given with the command, and is no deployed server's, suits any port here.
+    let is_for_this_run = public_url.is_none() && std::env::var_os("MCP_TOKEN").is_some();
+    let is_ours = is_local(url) && (is_our_port || is_for_this_run)
+        || public_url.is_some_and(|public| public.origin() == url.origin());
     Ok(project::variable("MCP_TOKEN").filter(|_| is_ours))
 }
 

@@ -104,8 +104,13 @@ async fn converse(stream: TcpStream, app: Arc<App>, read_timeout: Duration, mut 
             (&mut connection).await
         }
     };
+    drop(close);
+    let mut stream = connection.into_parts().io.into_inner();
     // On a connection that was merely idle, a 408 could pass for the next request's answer.
     if ended.is_err_and(|error| error.is_timeout()) && !heard_a_request.load(Relaxed) {
-        let _ = connection.into_parts().io.inner_mut().write_all(TOO_SLOW.as_bytes()).await;
+        let _ = stream.write_all(TOO_SLOW.as_bytes()).await;
     }
+    // Closing on a client that is still sending would reset the connection before it reads our refusal.
+    let _ = stream.shutdown().await;
+    let _ = tokio::time::timeout(Duration::from_secs(1), tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
 }

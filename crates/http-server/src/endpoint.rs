@@ -13,6 +13,7 @@ use kit::Caller;
 use rmcp::ServerHandler;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use serde_json::Value;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
@@ -20,10 +21,11 @@ use crate::Options;
 use crate::accept::{Accepts, is_stream};
 use crate::app::Refusal;
 use crate::auth::{Auth, Denial};
+use crate::sessions::SessionSeal;
 
 pub struct Endpoint {
     rmcp: Box<dyn Fn(Request) -> BoxFuture<'static, Response> + Send + Sync>,
-    sessions: bool,
+    sessions: Option<SessionSeal>,
     slots: Arc<Semaphore>,
     max_calls: u16,
     max_body_bytes: usize,
@@ -48,7 +50,7 @@ impl Endpoint {
                 let service = service.clone();
                 Box::pin(async move { service.handle(request).await.map(Body::new) })
             }),
-            sessions: options.sessions,
+            sessions: options.sessions.then(SessionSeal::default),
             slots: Arc::new(Semaphore::new(options.max_calls.into())),
             max_calls: options.max_calls,
             max_body_bytes: options.max_body_bytes,
@@ -57,32 +59,44 @@ impl Endpoint {
         }
     }
 
-    pub async fn answer(&self, request: Request, caller: Caller, auth: &Auth) -> Result<Response, Refusal> {
+    pub async fn answer(&self, mut request: Request, caller: Caller, auth: &Auth) -> Result<Response, Refusal> {
+        let Some(sessions) = &self.sessions else { return self.answer_in_session(request, caller, auth).await };
+        let owner = caller.id.clone();
+        sessions.open(request.headers_mut(), &owner)?;
+        let mut response = self.answer_in_session(request, caller, auth).await?;
+        sessions.seal(response.headers_mut(), &owner);
+        Ok(response)
+    }
+
+    async fn answer_in_session(&self, request: Request, caller: Caller, auth: &Auth) -> Result<Response, Refusal> {
         if request.method() != Method::POST {
             return Ok(self.answer_other_method(request).await);
         }
-        let Ok(slot) = self.slots.clone().try_acquire_owned() else {
+        let (mut head, body) = request.into_parts();
+        let accepts = Accepts::take(&mut head.headers)?;
+        let body = self.read(body).await?;
+        let slot = self.slots.clone().try_acquire_owned().ok();
+        // An answer or a cancellation must get in even now, since it is what frees a slot.
+        let is_request = |message: Value| message.get("method").is_some() && message.get("id").is_some();
+        if slot.is_none() && serde_json::from_slice(&body).is_ok_and(is_request) {
             let text =
                 format!("{} calls are in progress, the most that --max-calls allows. Try again soon.", self.max_calls);
             return Ok(([("retry-after", "1")], Refusal(StatusCode::SERVICE_UNAVAILABLE, text)).into_response());
-        };
-        let (mut head, body) = request.into_parts();
-        let accepts = Accepts::take(&mut head.headers)?;
-        let caller = Arc::new(Caller { json_only: accepts == Accepts::Json, ..caller });
+        }
+        let caller = Arc::new(Caller { json_only: accepts == Accepts::Json, slot, ..caller });
         head.extensions.insert(caller.clone());
 
-        let response = (self.rmcp)(Request::from_parts(head, self.read(body).await?.into())).await;
-        let response = accepts.convert(response).await;
-        Ok(if is_stream(&response) {
-            // The call goes on as long as its stream, so the stream keeps the slot.
+        let response = accepts.convert((self.rmcp)(Request::from_parts(head, body.into())).await).await;
+        Ok(if let Some(scope) = caller.missing_scope.get() {
+            auth.challenge(Denial::MissingScope(scope))
+        } else if is_stream(&response) {
+            // The stream keeps the slot too, so that a shutdown waits until the answer is out.
             response.map(|body| {
                 Body::new(body.map_frame(move |frame| {
-                    let _kept = &slot;
+                    let _kept = &caller;
                     frame
                 }))
             })
-        } else if let Some(scope) = caller.missing_scope.get() {
-            auth.challenge(Denial::MissingScope(scope))
         } else {
             response
         })
@@ -92,7 +106,7 @@ impl Endpoint {
         // OpenAI's client ends a session and then goes on using it. With none kept, both can succeed.
         let headers = request.headers();
         let is_current = headers.get("mcp-protocol-version").is_some_and(|revision| revision >= "2026-07-28");
-        if request.method() == Method::DELETE && !self.sessions && !is_current {
+        if request.method() == Method::DELETE && self.sessions.is_none() && !is_current {
             return StatusCode::OK.into_response();
         }
         (self.rmcp)(request).await

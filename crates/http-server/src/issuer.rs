@@ -13,7 +13,7 @@ use tokio::time::Instant;
 
 use crate::auth::Denial;
 
-const REFRESH_AFTER: Duration = Duration::from_secs(5 * 60);
+const REFRESH_EVERY: Duration = Duration::from_secs(5 * 60);
 /// How long keys stay in use while the issuer is down.
 const EXPIRE_AFTER: Duration = Duration::from_secs(60 * 60);
 /// Made-up key ids must not turn into a flood of requests to the issuer.
@@ -40,19 +40,23 @@ impl Issuer {
     pub fn new(url: &str) -> Arc<Self> {
         let url = url.trim_end_matches('/').to_owned();
         let issuer = Arc::new(Self { url, keys: RwLock::default(), last_fetch: Mutex::default() });
-        // Fetching now shows a wrong URL in the log at once, and readies a new replica for an outage.
-        tokio::spawn(issuer.clone().refresh());
+        // Fetching ahead shows a wrong URL in the log at once, and readies an idle server for an outage.
+        let refreshed = issuer.clone();
+        tokio::spawn(async move {
+            loop {
+                refreshed.clone().refresh().await;
+                tokio::time::sleep(REFRESH_EVERY).await;
+            }
+        });
         issuer
     }
 
     pub async fn key(self: &Arc<Self>, id: Option<&str>) -> Result<Arc<Key>, Denial> {
         if let Some(key) = self.cached(id).await {
-            if key.fetched.elapsed() > REFRESH_AFTER && self.last_fetch.try_lock().is_ok() {
-                tokio::spawn(self.clone().refresh());
-            }
             return Ok(key);
         }
-        let reached = self.clone().refresh().await;
+        // In a task of its own, because others wait for this fetch even if our caller hangs up.
+        let reached = tokio::spawn(self.clone().refresh()).await.unwrap_or(false);
         let unknown = Denial::BadToken("its key is not one of the issuer's");
         self.cached(id).await.ok_or(if reached { unknown } else { Denial::IssuerUnreachable })
     }
@@ -97,7 +101,8 @@ impl Issuer {
             let key = Key { id, fetched: Instant::now(), algorithm, decoding, issuer: issuer.into() };
             (jwk["use"] != "enc").then(|| Arc::new(key))
         };
-        Ok(key_set["keys"].as_array().context("its key set has no keys")?.iter().filter_map(signing_key).collect())
+        let keys: Vec<_> = key_set["keys"].as_array().into_iter().flatten().filter_map(signing_key).collect();
+        Ok(Some(keys).filter(|keys| !keys.is_empty()).context("it publishes no usable key")?)
     }
 
     /// Tries the places for metadata that RFC 8414 and OpenID Connect define.

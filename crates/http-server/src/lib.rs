@@ -12,6 +12,7 @@ mod oauth;
 mod options;
 mod page;
 mod routes;
+mod sessions;
 
 use std::sync::Arc;
 

@@ -6,7 +6,7 @@ use rmcp::ErrorData;
 use rmcp::handler::server::common::FromContextPart;
 use rmcp::handler::server::tool::ToolCallContext;
 use rmcp::model::{InputResponses, ProgressNotificationParam, ProgressToken};
-use tokio::sync::mpsc;
+use tokio::sync::{OwnedSemaphorePermit, mpsc};
 
 use crate::Result;
 use crate::ask::Dialogue;
@@ -39,6 +39,8 @@ pub struct Caller {
     pub json_only: bool,
     /// The scope for lack of which the call was refused.
     pub missing_scope: OnceLock<&'static str>,
+    /// The call's place among those allowed at once, freed when the call ends.
+    pub slot: Option<OwnedSemaphorePermit>,
 }
 
 impl Call {
@@ -62,6 +64,10 @@ impl Call {
 
     /// Tells the client how far the work is, if it wants to know. `done` must grow each time.
     pub async fn progress(&self, done: u64, total: u64, message: &str) {
+        if self.link.events.is_closed() {
+            // The call has ended. A loop that never waits for anything else stops here.
+            tokio::task::yield_now().await;
+        }
         let Some(token) = self.progress_token.clone() else { return };
         let progress = ProgressNotificationParam::new(token, done as f64)
             .with_total(total as f64)

@@ -157,8 +157,9 @@ impl Reply {
             Ok(value) => return Ok(value),
             Err(error) => format!("The API's reply for {path} is not the JSON expected ({error})"),
         };
-        // Redact first: cutting could leave half a secret.
-        let text = String::from_utf8_lossy(&self.body);
+        // Redact first, since cutting could leave half a secret; and undo the API's own JSON escapes.
+        let json = serde_json::from_slice::<Value>(&self.body);
+        let text = json.map_or_else(|_| String::from_utf8_lossy(&self.body), |json| json.to_string().into());
         let quoted: String = crate::secrets::redact(text.trim()).chars().take(QUOTED_CHARACTERS).collect();
         bail!("{problem}: {}", if quoted.is_empty() { "(no body)" } else { &quoted })
     }

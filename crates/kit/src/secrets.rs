@@ -24,6 +24,8 @@ pub fn hide(secret: &str) {
     spellings.extend([
         secret.to_owned(),
         json_escaped(secret),
+        json_escaped(secret).replace('/', "\\/"),
+        secret.escape_debug().to_string().replace("\\'", "'"),
         crate::rest::encode(secret),
         BASE64_STANDARD_NO_PAD.encode(secret),
         url.path()[1..].to_owned(),
@@ -39,10 +41,24 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     for spelling in spellings().iter() {
         if text.contains(spelling) {
-            text = text.replace(spelling, "[secret]").into();
+            text = replace(&text, spelling).into();
         }
     }
     text
+}
+
+/// A placeholder such as `x` is part of many words, so a very short secret goes only where it stands alone.
+fn replace(text: &str, spelling: &str) -> String {
+    let (mut redacted, mut done) = (String::new(), 0);
+    for (start, _) in text.match_indices(spelling) {
+        let end = start + spelling.len();
+        let is_in_word = text[..start].ends_with(char::is_alphabetic) || text[end..].starts_with(char::is_alphabetic);
+        if spelling.len() >= 6 || !is_in_word {
+            redacted.extend([&text[done..start], "[secret]"]);
+            done = end;
+        }
+    }
+    redacted + &text[done..]
 }
 
 /// Redacts every text in `message`.
@@ -61,8 +77,8 @@ fn redact_value(value: Value) -> Value {
     match value {
         Value::String(text) => redact(&text).into(),
         Value::Number(number) => match redact(&number.to_string()) {
-            Cow::Owned(redacted) => redacted.into(),
-            Cow::Borrowed(_) => number.into(),
+            whole if whole == "[secret]" => whole.into(),
+            _ => number.into(),
         },
         Value::Array(items) => items.into_iter().map(redact_value).collect(),
         Value::Object(fields) => {

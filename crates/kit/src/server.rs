@@ -1,5 +1,6 @@
 //! Joins the mounted tool crates into one server.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
@@ -103,7 +104,7 @@ impl Builder {
 
     /// Checks what was mounted, and reads its settings from the environment.
     pub fn build(self) -> Result<Server> {
-        self.build_with(&|name| std::env::var(name).ok())
+        self.build_with(&crate::settings::variable)
     }
 
     /// Like [`Self::build`], with `variable` in place of the environment.
@@ -132,7 +133,7 @@ impl Builder {
             }
             for resource in offer.resources {
                 claim("resource", &resource.published.name);
-                claim("resource address", &resource.published.uri);
+                claim("resource address", &resource.template.shape);
                 server.resources.push(resource);
             }
             for setting in offer.settings {
@@ -143,8 +144,10 @@ impl Builder {
         if !faults.is_empty() {
             bail!("{}", faults.join("\n"));
         }
-        // A fixed address wins over a template that also matches it.
-        server.resources.sort_by_key(|resource| resource.template.has_variables());
+        // Of several that match an address, a fixed one wins, and then the one with the most fixed text.
+        server.resources.sort_by_key(|resource| {
+            (resource.template.has_variables(), Reverse(resource.template.shape.replace(['{', '+', '}'], "").len()))
+        });
         server.settings = Arc::new(settings);
         keep_only(&mut server.tools, &variable("MCP_TOOLS").unwrap_or_default())?;
         if server.tools.len() > MANY_TOOLS {

@@ -27,9 +27,7 @@ impl Settings {
         {
             bail!("{} is declared twice, in different ways. Rename one of them.", setting.name);
         }
-        let found = found.map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        // A host passes `${NAME}` on as it stands when the user has not set NAME.
-        let found = found.filter(|value| !(value.starts_with("${") && value.ends_with('}')));
+        let found = found.and_then(given);
         if let Some(secret) = found.as_ref().filter(|_| setting.secret) {
             crate::secrets::hide(secret);
         }
@@ -53,6 +51,22 @@ impl Settings {
     pub fn declared(&self) -> impl Iterator<Item = &Setting> {
         self.0.values().map(|(setting, _)| setting)
     }
+}
+
+/// For a variable that the user has not set, a host passes on nothing, or `${NAME}` as it stands.
+fn given(value: String) -> Option<String> {
+    let value = value.trim();
+    let is_blank = value.is_empty() || value.starts_with("${") && value.ends_with('}');
+    (!is_blank).then(|| value.into())
+}
+
+/// A variable from the environment. Such a blank from a host does not hide the env file's value.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().and_then(given).or_else(|| {
+        let text = std::fs::read_to_string(std::env::var_os("MCP_ENV_FILE")?).ok()?;
+        let mut variables = dotenvy::from_read_iter(text.trim_start_matches('\u{feff}').as_bytes()).flatten();
+        variables.find(|(key, _)| key == name).map(|(_, value)| value)
+    })
 }
 
 /// Adds the variables in the file that `MCP_ENV_FILE` names, if it exists. Call it first, before

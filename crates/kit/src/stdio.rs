@@ -64,7 +64,10 @@ pub async fn serve(server: Server, streams: Streams) -> Result<()> {
     tokio::select! {
         outcome = serving => outcome,
         () = stop => Ok(()),
-        () = async { ended.notified().await; tokio::time::sleep(GRACE).await } => Ok(()),
+        () = async { ended.notified().await; tokio::time::sleep(GRACE).await } => {
+            tracing::warn!("the input ended {GRACE:?} ago, so the calls still running go unanswered");
+            Ok(())
+        }
     }
 }
 

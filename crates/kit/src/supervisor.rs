@@ -66,7 +66,8 @@ pub fn supervise(server: &Server, options: &Options, context: &mut Context) -> R
 
 impl Supervisor {
     pub async fn run<T: Send + 'static>(mut self, work: BoxFuture<'static, T>) -> Result<T, Stop> {
-        let mut task = crate::runtime::spawn(AssertUnwindSafe(work).catch_unwind());
+        let mut work = Contained(Some(work));
+        let mut task = crate::runtime::spawn(async move { work.finish().await });
         // The cap lets `Duration::MAX` stand for no limit.
         let mut deadline = Instant::now() + self.time_limit.min(Duration::from_secs(u32::MAX.into()));
         let finished = loop {
@@ -81,7 +82,7 @@ impl Supervisor {
         while let Ok(event) = self.events.try_recv() {
             self.handle(event, &mut deadline).await?;
         }
-        finished.map_err(|_panic| Stop::Panicked)
+        finished.ok_or(Stop::Panicked)
     }
 
     async fn handle(&self, event: Event, deadline: &mut Instant) -> Result<(), Stop> {
@@ -101,6 +102,21 @@ impl Supervisor {
             }
         }
         Ok(())
+    }
+}
+
+/// Work whose panics stay inside: also those of its destructors, when it is stopped halfway.
+struct Contained<T>(Option<BoxFuture<'static, T>>);
+
+impl<T> Contained<T> {
+    async fn finish(&mut self) -> Option<T> {
+        AssertUnwindSafe(self.0.as_mut()?).catch_unwind().await.ok()
+    }
+}
+
+impl<T> Drop for Contained<T> {
+    fn drop(&mut self) {
+        let _ = std::panic::catch_unwind(AssertUnwindSafe(|| self.0 = None));
     }
 }
 

@@ -10,6 +10,8 @@ const LONGEST_ADDRESS: usize = 8192;
 
 pub struct UriTemplate {
     pub variables: Vec<String>,
+    /// The template without the names of its variables.
+    pub shape: String,
     pattern: Regex,
 }
 
@@ -28,7 +30,9 @@ impl UriTemplate {
             pattern += &regex_lite::escape(literal);
             variables.push(name.to_owned());
         }
-        Ok(Self { variables, pattern: Regex::new(&format!("^{pattern}$"))? })
+        let shape =
+            variables.iter().fold(template.to_owned(), |shape, name| shape.replacen(&format!("{name}}}"), "}", 1));
+        Ok(Self { variables, shape, pattern: Regex::new(&format!("^{pattern}$"))? })
     }
 
     pub fn has_variables(&self) -> bool {

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use kit::Error;
 use kit::prelude::*;
 use kit::rest::{self, Reply};
 use serde::de::DeserializeOwned;
 
 /// The service has passing faults, which a second or third try often gets round.
 const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+/// Its rate limit, which it reports as 403 or 429, clears in about twice this time.
+const RATE_LIMIT_PAUSE: Duration = Duration::from_millis(2500);
 /// Two requests of three tries each must fit the tool's minute.
 const TIME_PER_TRY: Duration = Duration::from_secs(8);
 /// A state in a storm has hundreds of alerts, each with its outline.
@@ -31,17 +34,24 @@ pub async fn get<T: DeserializeOwned>(call: &Call, path: &str, arguments: &Value
             .time_limit(TIME_PER_TRY)
             .max_body_bytes(MAX_BODY_BYTES)
             .send()
-            .await?;
-        // The NWS reports its rate limit as 403 or 429.
-        let may_pass = reply.status.is_server_error() || [403, 429].contains(&reply.status.as_u16());
+            .await;
+        let status = reply.as_ref().map(|reply| reply.status.as_u16());
+        let is_rate_limit = matches!(status, Ok(403 | 429));
+        if !is_rate_limit && matches!(status, Ok(..500)) {
+            return decode(&reply?);
+        }
         match pauses.next() {
-            Some(pause) if may_pass => tokio::time::sleep(pause).await,
-            _ => return decode(&reply, if may_pass { " Try again later." } else { "" }),
+            Some(pause) => tokio::time::sleep(if is_rate_limit { RATE_LIMIT_PAUSE } else { pause }).await,
+            None => {
+                return reply
+                    .and_then(|reply| decode(&reply))
+                    .map_err(|error| Error::new(format!("{error} Try again later.")));
+            }
         }
     }
 }
 
-fn decode<T: DeserializeOwned>(reply: &Reply, advice: &str) -> Result<T> {
+fn decode<T: DeserializeOwned>(reply: &Reply) -> Result<T> {
     if reply.status.is_success() {
         return reply.json();
     }
@@ -55,7 +65,7 @@ fn decode<T: DeserializeOwned>(reply: &Reply, advice: &str) -> Result<T> {
         _ if title.contains("Marine") => bail!("That point is at sea. Choose one on land."),
         _ => {
             let detail = problem.detail.unwrap_or_default();
-            bail!("The National Weather Service answered {} ({title}). {detail}{advice}", reply.status)
+            bail!("The National Weather Service answered {} ({title}). {detail}", reply.status)
         }
     }
 }

@@ -77,18 +77,27 @@ impl ConfigFile {
         (1..=BACKUPS).filter_map(|age| read(&self.backup(age)).ok()).collect()
     }
 
-    /// Anyone's variables and headers may be secret, so none of their values is shown.
-    pub fn diff_to(&self, new: &Self) -> String {
-        let entries = self.entries().chain(new.entries()).map(|(_, entry)| entry);
-        let tables = entries.flat_map(|entry| ["env", "headers", "http_headers"].map(|key| entry[key].as_object()));
-        let values = tables
-            .flatten()
-            .flat_map(|table| table.values())
-            .filter_map(Value::as_str)
-            .filter(|value| !value.contains("${"));
-        let spellings = values.flat_map(|value| [Value::from(value).to_string(), format!("'{value}'")]);
-        let diff = changes::diff(&self.path.display().to_string(), &self.text, &new.text);
-        spellings.fold(diff, |diff, spelling| diff.replace(&spelling, "\"(hidden)\""))
+    /// Shows one entry alone, and no value of its variables or headers: any of the rest may be secret.
+    pub fn diff_to(&self, new: &Self, name: &str) -> Result<String> {
+        let alone = |file: &Self| -> Result<String> {
+            let mut entry = file.entry(name).cloned();
+            let tables = entry
+                .iter_mut()
+                .filter_map(Value::as_object_mut)
+                .flatten()
+                .filter(|(key, _)| ["env", "headers", "http_headers"].contains(&key.as_str()));
+            for value in tables.filter_map(|(_, table)| table.as_object_mut()).flat_map(|table| table.values_mut()) {
+                if !value.to_string().contains("${") {
+                    *value = "(hidden)".into();
+                }
+            }
+            Ok(Self::parse(self.host, &self.path, String::new())?.with(name, entry.as_ref())?.text)
+        };
+        Ok(match changes::diff(&self.path.display().to_string(), &alone(self)?, &alone(new)?) {
+            _ if self.text == new.text => "Nothing would change.".into(),
+            diff if diff.is_empty() => "Only hidden values would change.".into(),
+            diff => diff,
+        })
     }
 
     /// Backs the file up, and then replaces it in one step. `private` lets only its owner read it.

@@ -14,15 +14,14 @@ use crate::probe::{self, Setting};
 use crate::project::{Profile, Project};
 
 pub fn run(project: &Project) -> Result<()> {
-    let machine = &Machine::this_one(project)?;
-    let (mut seen, mut found, mut problems) = (Vec::new(), 0, 0);
+    let machine = &Machine::this_one()?;
+    let (mut found, mut problems) = (0, 0);
     for (host, in_project) in HOSTS.iter().flat_map(|host| [(host, true), (host, false)]) {
         let mut choice = Choice { host, project: in_project, name: None };
         if in_project && host.project_file.is_none() {
             continue;
         }
         let file = match choice.file(project, machine, None).and_then(|path| ConfigFile::open(host, &path)) {
-            Ok(file) if seen.contains(&file.path) => continue,
             Ok(file) => file,
             Err(error) => {
                 problems += 1;
@@ -51,7 +50,6 @@ pub fn run(project: &Project) -> Result<()> {
             say!("{}  log: {}", if findings.is_empty() { "  ok\n" } else { "" }, (host.log)(machine));
             (found, problems) = (found + 1, problems + findings.len());
         }
-        seen.push(file.path);
     }
     if found == 0 {
         say!("No host has this server yet. `cargo xtask install HOST` adds it.");

@@ -89,14 +89,17 @@ pub fn make(project: &Project, choice: &Choice, server: &Server, write_secrets: 
 /// Whether this project made `entry`, by `install` or `config`.
 pub fn is_ours(project: &Project, machine: &Machine, file: &Path, name: &str, entry: &Value) -> bool {
     if let Some(url) = entry["url"].as_str() {
-        return read(&machine.installed_urls(name)).is_ok_and(|urls| urls.lines().any(|line| line == url));
+        let is_the_teams = name == project.name && file.starts_with(&project.root);
+        return is_the_teams
+            || read(&machine.installed_urls(name)).is_ok_and(|urls| urls.lines().any(|line| line == url));
     }
     let command = Path::new(entry["command"].as_str().unwrap_or_default());
     let is_our_build =
         command.starts_with(&project.root) && command.file_stem().is_some_and(|stem| stem == "mcp-stdio-server");
     let runs_our_package =
         file.starts_with(&project.root) && texts(&entry["args"]).any(|word| word == "--package=stdio-server");
-    command == machine.installed_binary(&project.name) || is_our_build || runs_our_package
+    let is_our_copy = command == machine.installed_binary(name) && machine.other_owner(name, project).is_none();
+    is_our_copy || is_our_build || runs_our_package
 }
 
 /// `new`, with what the user added to `old`. Their values win, unless `refresh_values` is set.
@@ -113,6 +116,8 @@ pub fn merge(old: &Value, new: &Value, refresh_values: bool) -> Value {
                 for (name, value) in ours {
                     if refresh_values || !theirs.contains_key(name) {
                         theirs.insert(name.clone(), value.clone());
+                    } else if theirs[name] != *value {
+                        eprintln!("note: the entry keeps its own value of {name}. --force replaces it.");
                     }
                 }
             }
@@ -123,6 +128,11 @@ pub fn merge(old: &Value, new: &Value, refresh_values: bool) -> Value {
         }
     }
     merged
+}
+
+pub fn drop_token(entry: &mut Value) {
+    entry.as_object_mut().map(|fields| fields.remove("bearer_token_env_var"));
+    entry.get_mut("headers").and_then(Value::as_object_mut).map(|headers| headers.remove("Authorization"));
 }
 
 /// The entry's command as its host would start it.

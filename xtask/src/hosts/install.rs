@@ -36,14 +36,14 @@ pub struct Options {
     /// Show the change, and make none
     #[arg(long)]
     dry_run: bool,
-    /// Replace somebody else's entry of the same name
+    /// Replace somebody else's entry of the same name, or the values in ours
     #[arg(long)]
     force: bool,
 }
 
 pub fn run(project: &Project, options: &Options) -> Result<()> {
     let (choice, url) = (&options.entry.choice, options.entry.url.as_deref());
-    let (host, name, machine) = (choice.host, choice.name(project), &Machine::this_one(project)?);
+    let (host, name, machine) = (choice.host, choice.name(project), &Machine::this_one()?);
     ensure!(
         !options.write_secrets || host.secrets == Secrets::Literal,
         "{} reads secrets from its own environment. Leave out --write-secrets.",
@@ -67,6 +67,14 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
     };
     // A build can take minutes, so refuse before it, and read the file again after it.
     own_entry(&ConfigFile::open(host, &path)?)?;
+    if let Some(other) =
+        machine.other_owner(name, project).filter(|_| url.is_none() && !choice.project && !options.force)
+    {
+        bail!(
+            "hosts run the project in {} as `{name}`. Choose another with --name, or replace it with --force.",
+            other.display()
+        );
+    }
     let source =
         match &options.binary {
             _ if url.is_some() => None,
@@ -77,18 +85,21 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
             )?),
         };
     let description = source.as_deref().map(probe::describe).transpose().context("nothing was installed")?;
-    let (settings, binary) = (&description.unwrap_or_default().settings, &machine.installed_binary(&project.name));
+    let (settings, binary) = (&description.unwrap_or_default().settings, &machine.installed_binary(name));
     let server = url
         .map_or(Server::Stdio { binary, settings }, |url| Server::Http { url, wants_token: !options.entry.no_token });
     let mut entry = entry::make(project, choice, &server, options.write_secrets)?;
 
     let file = ConfigFile::open(host, &path)?;
     if let Some(old) = own_entry(&file)? {
-        entry = entry::merge(&old, &entry, options.write_secrets);
+        entry = entry::merge(&old, &entry, options.write_secrets || options.force);
+        if options.entry.no_token {
+            entry::drop_token(&mut entry);
+        }
     }
     let edited = file.with(name, Some(&entry))?;
     if options.dry_run {
-        say!("{}", if edited.text == file.text { "Nothing would change.".into() } else { file.diff_to(&edited) });
+        say!("{}", file.diff_to(&edited, name)?);
         return Ok(());
     }
 
@@ -101,6 +112,7 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
             staged_entry["command"] = staged.to_string_lossy().into();
             list_tools(&staged_entry).map(drop)
         })
+        .and_then(|()| changes::write(&machine.owner_file(name), project.root.to_string_lossy().as_bytes(), None))
         .and_then(|()| list_tools(&entry).map(Some)),
         (None, _) => list_tools(&entry).map(Some),
     };

@@ -12,15 +12,15 @@ pub struct Machine {
     /// As in `std::env::consts::OS`.
     pub os: &'static str,
     pub home: PathBuf,
-    pub project_root: PathBuf,
+
     pub variables: HashMap<String, PathBuf>,
 }
 
 impl Machine {
-    pub fn this_one(project: &Project) -> Result<Self> {
+    pub fn this_one() -> Result<Self> {
         let variables = env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.into())).collect();
         let home = env::home_dir().context("there is no home folder. Set HOME.")?;
-        Ok(Self { os: env::consts::OS, home, project_root: project.root.clone(), variables })
+        Ok(Self { os: env::consts::OS, home, variables })
     }
 
     /// The folder that `variable` names, or else `usual` under the home folder.
@@ -53,6 +53,16 @@ impl Machine {
     /// The URLs installed under `name`, one a line. Nothing else marks such an entry as ours.
     pub fn installed_urls(&self, name: &str) -> PathBuf {
         self.installed_binary(name).with_file_name("urls.txt")
+    }
+
+    /// Holds the folder of the project whose binary is installed under `name`.
+    pub fn owner_file(&self, name: &str) -> PathBuf {
+        self.installed_binary(name).with_file_name("project.txt")
+    }
+
+    /// That project, if it is another one, and is still there.
+    pub fn other_owner(&self, name: &str, project: &Project) -> Option<PathBuf> {
+        read(&self.owner_file(name)).ok().map(PathBuf::from).filter(|owner| *owner != project.root && owner.exists())
     }
 
     /// The packaged (MSIX) app ignores the usual folder, without a word.
@@ -94,7 +104,7 @@ mod tests {
 
     fn file(os: &'static str, home: &tempfile::TempDir, host: &str) -> Result<String> {
         let variables = [("CODEX_HOME".into(), home.path().join("moved"))].into();
-        let machine = Machine { os, home: home.path().into(), project_root: PathBuf::new(), variables };
+        let machine = Machine { os, home: home.path().into(), variables };
         let file = (crate::hosts::host(host.into())?.user_file)(&machine)?;
         Ok(file.strip_prefix(home)?.to_string_lossy().replace('\\', "/"))
     }

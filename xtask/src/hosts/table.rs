@@ -46,7 +46,7 @@ const USUAL: Host = Host {
     id: "mcp-json",
     format: Format::Json,
     table: "mcpServers",
-    user_file: |machine| Ok(machine.project_root.join("mcp.json")),
+    user_file: |machine| Ok(machine.home.join(".mcp/mcp.json")),
     project_file: None,
     project_folder: None,
     secrets: Secrets::Literal,
@@ -132,5 +132,10 @@ pub const HOSTS: &[Host] = &[
         log: |machine| machine.logs("Zed", machine.data().join("zed/logs")),
         ..USUAL
     },
-    Host { project_file: Some("mcp.json"), secrets: Secrets::Reference("${"), ..USUAL },
+    Host {
+        after_install: "Point your host at that file, and restart it.",
+        project_file: Some("mcp.json"),
+        secrets: Secrets::Reference("${"),
+        ..USUAL
+    },
 ];

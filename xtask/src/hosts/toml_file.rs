@@ -8,6 +8,8 @@ use toml_edit::{Document, DocumentMut, Item, Table, TableLike};
 use super::entry::in_order;
 use crate::changes::line_ends_like;
 
+const STAND_IN: &str = "xtask-stand-in-for-a-removed-entry";
+
 /// The whole file as data, once `table` is known to be a table, or absent.
 pub fn parse(text: &str, table: &str) -> Result<Value> {
     let line = |span: Option<std::ops::Range<usize>>| text[..span.unwrap_or_default().start].split('\n').count();
@@ -25,21 +27,22 @@ pub fn set(text: &str, table: &str, name: &str, entry: Option<&Value>) -> Result
     let mut unwritten = Table::new();
     unwritten.set_implicit(true);
     let servers = document.entry(table).or_insert(Item::Table(unwritten));
-    let mut orphaned_comments = String::new();
     if let Some(servers) = servers.as_table_mut() {
-        if entry.is_some() && !servers.contains_key(name) {
-            servers.insert(name, toml_edit::table());
-        } else if let (None, Some(Item::Table(old))) = (entry, servers.get(name)) {
-            // Comments above our header may be about something else, so they must not go with it.
-            orphaned_comments =
-                old.decor().prefix().and_then(|prefix| prefix.as_str()).unwrap_or_default().trim().into();
+        match (entry, servers.get(name)) {
+            (Some(_), None) => drop(servers.insert(name, toml_edit::table())),
+            // Comments above our header may be about something else. A stand-in holds their place.
+            (None, Some(Item::Table(old)))
+                if old.decor().prefix().and_then(|prefix| prefix.as_str()).is_some_and(|above| above.contains('#')) =>
+            {
+                let mut stand_in = old.clone();
+                stand_in.clear();
+                servers.insert(STAND_IN, Item::Table(stand_in));
+            }
+            _ => {}
         }
     }
     assign(servers.as_table_like_mut().context("not a table")?, name, entry, &parse(text, table)?[table][name])?;
-    let mut edited = document.to_string();
-    if !orphaned_comments.is_empty() {
-        edited += &format!("\n{orphaned_comments}\n");
-    }
+    let edited: String = document.to_string().split_inclusive('\n').filter(|line| !line.contains(STAND_IN)).collect();
     Ok(line_ends_like(text, &edited))
 }
 

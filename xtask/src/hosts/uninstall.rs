@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 pub fn run(project: &Project, options: &Options) -> Result<()> {
-    let (choice, machine) = (&options.choice, &Machine::this_one(project)?);
+    let (choice, machine) = (&options.choice, &Machine::this_one()?);
     let (name, path) = (choice.name(project), choice.file(project, machine, options.path.as_ref())?);
     let file = ConfigFile::open(choice.host, &path)?;
     let Some(old) = file.entry(name) else {
@@ -43,7 +43,7 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
     let backups = file.backups();
     let edited = file.without(name, backups.iter().cloned().chain([String::new()]))?;
     if options.dry_run {
-        say!("{}", file.diff_to(&edited));
+        say!("{}", file.diff_to(&edited, name)?);
         return Ok(());
     }
     file.replace_with(&edited, false)?;

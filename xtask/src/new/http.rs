@@ -5,8 +5,9 @@ use heck::ToShoutySnakeCase;
 
 use super::Draft;
 use super::argument::{Argument, add_variables};
+use crate::inventory::{files_with, tool_crates};
 use crate::probe::Setting;
-use crate::rust_source::{self, MOUNT, add_link, find};
+use crate::rust_source::{MOUNT, add_link, chain, string};
 
 pub struct Endpoint {
     origin: String,
@@ -63,10 +64,25 @@ impl Endpoint {
                 Some(default) => format!(".setting({name:?}, {description:?}, {default:?})"),
                 None => format!(".secret({name:?}, {description:?})"),
             };
-            draft.changes.edit(&draft.lib, |source| {
-                let is_declared = !find(&rust_source::tokens(source)?, &[&format!("{name:?}"), ","]).is_empty();
-                if is_declared { Ok(source.into()) } else { add_link(source, MOUNT, &link) }
-            })?;
+            let literal = format!("{name:?}");
+            let mut is_declared_here = false;
+            for (file, tokens) in files_with(&tool_crates(draft.project), &[&literal])? {
+                let links = chain(&tokens, MOUNT).map(|(_, links)| links).unwrap_or_default();
+                for other in
+                    links.iter().filter(|other| other.arguments.first().is_some_and(|first| first.text == literal))
+                {
+                    let is_same = other.arguments.get(4).and_then(string) == default.as_deref();
+                    ensure!(
+                        is_same,
+                        "{} declares {name} as something else. Rename that, or choose another name.",
+                        draft.project.show(&file)
+                    );
+                    is_declared_here |= file == draft.lib;
+                }
+            }
+            if !is_declared_here {
+                draft.changes.edit(&draft.lib, |source| add_link(source, MOUNT, &link))?;
+            }
             let setting = Setting { name: name.clone(), description, secret: default.is_none(), default };
             crate::env_example::add(draft.project, &mut draft.changes, &setting)?;
         }

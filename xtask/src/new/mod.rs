@@ -169,7 +169,12 @@ impl<'a> Draft<'a> {
         let (project, name) = (self.project, &self.name);
         let lib = rust_source::tokens(&self.changes.text(&self.lib)?)
             .with_context(|| format!("cannot read {}", project.show(&self.lib)))?;
-        let state = find(&lib, &["Mount", "<", "?", ">"]).first().map_or("State", |found| &found[2].text);
+        let returned = find(&lib, &["Mount", "<"]).first().copied();
+        let state =
+            returned.with_context(|| format!("{} has no `fn mount() -> Mount<State>`", project.show(&self.lib)))?;
+        let state: String =
+            state[2..].iter().map(|token| token.text.as_str()).take_while(|text| *text != ">").collect();
+        let state = state.trim_start_matches("crate::");
         // A module must not hide a crate or a name that lib.rs uses.
         let is_in_use = [[name, ":", ":"].as_slice(), &["mod", name], &["use", name], &[":", ":", name, ";"]]
             .iter()

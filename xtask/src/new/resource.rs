@@ -7,7 +7,7 @@ use super::argument::add_variables;
 use super::{Common, Draft, say_next};
 use crate::inventory::{files_with, tool_crates};
 use crate::project::Project;
-use crate::rust_source::find;
+use crate::rust_source::{find, string};
 
 #[derive(Args)]
 pub struct Options {
@@ -45,10 +45,10 @@ pub fn run(project: &Project, mut options: Options) -> Result<()> {
     }
 
     let mut draft = Draft::new(project, "resource", common)?;
-    let literal = format!("{uri:?}");
-    for (file, tokens) in files_with(&tool_crates(project), &[&literal])? {
-        if !find(&tokens, &[",", &literal, ","]).is_empty() {
-            bail!("{uri} is taken by the resource in {}. Choose another address.", project.show(&file));
+    for (file, tokens) in files_with(&tool_crates(project), &["Resource"])? {
+        let found = find(&tokens, &["Resource", ":", ":", "new", "("]);
+        if found.iter().filter_map(|call| string(call[4].inner.get(2)?)).any(|other| shape(other) == shape(uri)) {
+            bail!("an address like {uri} is taken by the resource in {}. Choose another.", project.show(&file));
         }
     }
     draft.data["uri"] = uri.clone().into();
@@ -61,4 +61,9 @@ pub fn run(project: &Project, mut options: Options) -> Result<()> {
     }
     draft.changes.apply(|| Ok(()))?;
     say_next(&file, &format!("read {}", shlex::try_quote(&sample_uri)?))
+}
+
+/// The text between the variables. Of two templates with the same, only one could ever answer.
+fn shape(uri: &str) -> Vec<&str> {
+    uri.split(['{', '}']).step_by(2).collect()
 }

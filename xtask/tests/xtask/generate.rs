@@ -39,7 +39,8 @@ fn a_rewritten_crate_is_still_understood() {
 #[test]
 fn a_refusal_suggests_a_way_on_and_changes_nothing() {
     let project = Scratch::new();
-    project.run("new-tool taken --crate other", 0, &[]);
+    project.run("new-tool taken --crate other --http https://a-b.test", 0, &[]);
+    project.run("new-resource note --uri 'notes://{id}'", 0, &[]);
     project.write("crates/tools-other/src/mine.rs", "#[rmcp::tool]\npub async fn by_hand() {}\n");
     for (line, status, words) in [
         ("new-tool files.read", 1, "Try `files_read`"),
@@ -55,6 +56,8 @@ fn a_refusal_suggests_a_way_on_and_changes_nothing() {
         ("new-tool x --http 'https://h.test/{id}' --arg id:int?", 1, "cannot be optional"),
         ("new-tool x --http https://h.test --secret sk-123", 1, "name of a variable"),
         ("new-resource x --uri 'a://{id}' --arg other:int", 1, "once in --uri"),
+        ("new-tool x --http https://a.b.test", 1, "declares A_B_TEST_URL as something else"),
+        ("new-resource x --uri 'notes://{title}'", 1, "is taken"),
         ("new-tool", 2, "terminal"),
     ] {
         project.run_unchanged(line, status, &[words]);

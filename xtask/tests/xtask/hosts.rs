@@ -77,7 +77,7 @@ fn only_our_entry_changes_and_the_users_additions_stay() {
     project.write(FILE, format!("\u{feff}{original}"));
     let (line, uninstall) =
         (install("cursor", &path_flag(&project)), format!("uninstall cursor {}", path_flag(&project)));
-    assert!(!project.run_unchanged(&format!("{line} --dry-run"), 0, &["+\t\t\"demo\": {"]).contains("theirs"));
+    assert!(!project.run_unchanged(&format!("{line} --dry-run"), 0, &["+    \"demo\": {"]).contains("other"));
     project.run(&line, 0, &[]);
     assert!(project.read(FILE).starts_with(original.split_inclusive("// mine\r\n").next().unwrap()));
 
@@ -159,4 +159,22 @@ fn doctor_names_each_fault_and_its_remedy() {
     project.run("doctor", 1, &["stale", "`cargo xtask install cursor`"]);
     fs::remove_file(binary).unwrap();
     project.run("doctor", 1, &["is missing", "`cargo xtask install cursor`"]);
+}
+
+#[test]
+fn another_projects_binary_is_not_replaced() {
+    let (first, second) = (Scratch::new(), Scratch::new());
+    first.run(&install("cursor", ""), 0, &[]);
+    let home = first.0.path().join("home");
+    for (flags, status, words) in [("", 1, "--name"), ("--name second", 0, "Wrote `second`")] {
+        expect(second.command(&install("zed", flags)).env("HOME", &home).env("USERPROFILE", &home), status, &[words]);
+    }
+}
+
+#[test]
+fn a_comment_above_a_removed_toml_entry_keeps_its_place() {
+    let project = Scratch::new();
+    project.write(FILE, "# model = 'old'\n[mcp_servers.demo]\ncommand = 'x'\n\n[mcp_servers.other]\ncommand = 'y'\n");
+    project.run(&format!("uninstall codex --force {}", path_flag(&project)), 0, &[]);
+    assert_eq!(project.read(FILE), "# model = 'old'\n\n[mcp_servers.other]\ncommand = 'y'\n");
 }

@@ -25,6 +25,7 @@ fn remove_undoes_each_generator() {
         project.run("remove type --force", 0, &["deleted crates/tools-app/src/type_"]);
         assert_eq!(shared(), before);
     }
+    std::fs::create_dir(project.path("crates/tools-app/empty")).unwrap();
     project.run("remove app --force", 0, &[]);
     assert!(!project.path("crates/tools-app").exists() && !project.read("Cargo.lock").contains("tools-app"));
     assert_eq!(project.read("crates/server/src/lib.rs"), SERVER_LIB);

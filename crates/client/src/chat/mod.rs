@@ -7,7 +7,7 @@ mod runtime;
 
 use std::io::IsTerminal;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use rmcp::model::CallToolRequestParams;
 use rustyline::DefaultEditor;
@@ -83,6 +83,7 @@ impl Chat<'_> {
                 say_without_newline(&format!("{unshown}\n"))?;
             }
             if reply.calls.is_empty() {
+                ensure!(!reply.text.trim().is_empty(), "the model's reply is empty. It may have run out of tokens.");
                 self.messages.push(reply.message());
                 if log.is_empty() && self.options.message.is_some() {
                     note(

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use futures::StreamExt;
 use reqwest::{Method, Response, Url};
@@ -110,14 +110,20 @@ impl<'a> Model<'a> {
         let kind = response.headers().get("content-type");
         if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/event-stream")) {
             let mut events = sse_stream::SseStream::from_bytes_stream(response.bytes_stream());
+            let mut is_whole = false;
             while let Some(event) = events.next().await {
-                if let Some(data) = event.context("the model's reply broke off")?.data.filter(|data| data != "[DONE]") {
-                    reply.add_chunk(&serde_json::from_str(&data).context("the model's reply is not JSON")?)?;
-                    if echo {
-                        say_without_newline(reply.take_plain_text())?;
+                match event.context("the model's reply broke off")?.data.as_deref() {
+                    None => {}
+                    Some("[DONE]") => is_whole = true,
+                    Some(data) => {
+                        let chunk: Value = serde_json::from_str(data).context("the model's reply is not JSON")?;
+                        is_whole |= chunk["choices"][0]["finish_reason"].is_string();
+                        reply.add_chunk(&chunk)?;
+                        say_without_newline(if echo { reply.take_plain_text() } else { "" })?;
                     }
                 }
             }
+            ensure!(is_whole, "the model's reply broke off");
         } else {
             reply.add_whole(&response.json().await.context("the model's reply is not JSON")?)?;
         }

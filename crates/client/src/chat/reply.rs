@@ -1,6 +1,6 @@
 //! Puts a model's reply together, whichever way its runtime bends the format.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rmcp::model::{JsonObject, Tool};
 use serde_json::{Value, json};
 
@@ -34,9 +34,8 @@ impl Reply {
         let is_filled = |part: &&Value| {
             part["content"].as_str().is_some_and(|text| !text.is_empty()) || !list(&part["tool_calls"]).is_empty()
         };
-        let Some(message) = [&choice["message"], &choice["delta"]].into_iter().find(is_filled) else {
-            bail!("the model's reply is empty: {}", shorten(&body.to_string(), 300));
-        };
+        ensure!(choice.is_object(), "the runtime's reply is no chat completion: {}", shorten(&body.to_string(), 300));
+        let message = [&choice["message"], &choice["delta"]].into_iter().find(is_filled).unwrap_or(&Value::Null);
         self.text = message["content"].as_str().unwrap_or_default().into();
         for part in list(&message["tool_calls"]) {
             self.calls.push_mut(ToolCall::default()).add(part);

@@ -2,11 +2,16 @@ use kit::testing::MockApi;
 
 use crate::{client, finish};
 
-#[tokio::test]
-async fn another_server_inherits_none_of_this_projects_secrets() {
+fn project() -> tempfile::TempDir {
     let project = tempfile::tempdir().unwrap();
     std::fs::create_dir_all(project.path().join("crates/server")).unwrap();
     std::fs::write(project.path().join("crates/server/name.txt"), "x").unwrap();
+    project
+}
+
+#[tokio::test]
+async fn another_server_inherits_none_of_this_projects_secrets() {
+    let project = project();
     std::fs::write(project.path().join(".env.example"), "DESK_TOKEN=\n").unwrap();
     for (name, flag, seen) in [
         ("MCP_TOKEN", "--json", "unset"),
@@ -50,4 +55,12 @@ async fn the_token_goes_to_another_machine_only_when_meant_for_it() {
             .gives(1, &["401"]);
         assert_eq!(proxy.requests()[0].headers.contains_key("authorization"), sent);
     }
+}
+
+#[tokio::test]
+async fn a_stored_token_does_not_go_to_another_local_server() {
+    let (project, stranger) = (project(), MockApi::answering(401, "").await);
+    std::fs::write(project.path().join(".env"), "MCP_TOKEN=hush-hush\n").unwrap();
+    finish(&mut client(project.path(), &format!("list --url {}", stranger.url))).await.gives(1, &["401"]);
+    assert!(stranger.requests().iter().all(|request| !request.headers.contains_key("authorization")));
 }

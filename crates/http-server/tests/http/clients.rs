@@ -72,7 +72,7 @@ async fn a_trailing_slash_is_no_redirect() {
 async fn an_older_client_can_be_asked_only_with_sessions() {
     let (old, current) = (ProtocolVersion::V_2025_11_25, ProtocolVersion::V_2026_07_28);
     for (flags, revision, answer) in
-        [(&[][..], &current, "true"), (&["--sessions"], &old, "true"), (&[], &old, "--sessions")]
+        [(&[][..], &current, "true"), (&["--sessions", "--max-calls=1"], &old, "true"), (&[], &old, "--sessions")]
     {
         let server = start(flags).await;
         let result = connect(&server, revision).await.call_tool(CallToolRequestParams::new("ask")).await.unwrap();

@@ -24,6 +24,10 @@ struct Setup {
 }
 
 async fn setup() -> Setup {
+    setup_with("--log-json").await
+}
+
+async fn setup_with(flag: &str) -> Setup {
     let published = Arc::new(Mutex::new(Some(1)));
     let current = published.clone();
     let issuer = MockApi::start(move |request| {
@@ -40,7 +44,7 @@ async fn setup() -> Setup {
         }
     })
     .await;
-    let flags = ["--oauth-issuer", &issuer.url, "--public-url", "https://mcp.test"];
+    let flags = ["--oauth-issuer", &issuer.url, "--public-url", "https://mcp.test", flag];
     Setup { server: Running::new(fixture(&flags).env_remove("MCP_TOKEN")).await, issuer, published }
 }
 
@@ -89,7 +93,7 @@ async fn a_tool_can_require_a_scope() {
     let setup = setup().await;
     let wipe = |claims| setup.server.call("wipe", json!({})).bearer_auth(setup.token(1, claims));
     expect(wipe(json!({ "scope": "read administer" })), 403, &[r#"error="insufficient_scope", scope="admin""#]).await;
-    expect(wipe(json!({})), 403, &[]).await;
+    expect(wipe(json!({})).header("accept", "text/event-stream"), 403, &[]).await;
     expect(wipe(json!({ "scope": "read admin" })), 200, &["wiped"]).await;
     expect(wipe(json!({ "scp": ["admin"] })), 200, &["wiped"]).await;
 }
@@ -173,4 +177,24 @@ async fn refuses_a_token_without_expiry_issuer_or_audience() {
 #[tokio::test]
 async fn refuses_a_token_without_a_subject() {
     refuses_claims(json!({ "sub": null }), "no subject").await;
+}
+
+#[tokio::test]
+async fn refuses_another_users_session() {
+    let setup = setup_with("--sessions").await;
+    let [owner, other] = ["user-1", "user-2"].map(|user| setup.token(1, json!({ "sub": user })));
+    let params =
+        json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": { "name": "t", "version": "0" } });
+    let hello = json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params });
+    let opened =
+        setup.server.request(reqwest::Method::POST, "/mcp").bearer_auth(&owner).json(&hello).send().await.unwrap();
+    let call = |token| {
+        setup
+            .server
+            .call("whoami", json!({}))
+            .header("mcp-session-id", &opened.headers()["mcp-session-id"])
+            .bearer_auth(token)
+    };
+    expect(call(&other), 404, &["No such session"]).await;
+    expect(call(&owner), 200, &["user-1"]).await;
 }

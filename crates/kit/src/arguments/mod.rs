@@ -27,6 +27,14 @@ impl Checker {
     /// A constraint that could not be enforced is added to `faults`.
     pub fn new(schema: &JsonObject, faults: &mut Vec<String>) -> Self {
         let mut schema = simplify(schema, Nulls::Drop);
+        // schemars describes a struct with no fields as any object.
+        if schema["type"] == "object"
+            && schema
+                .as_object()
+                .is_some_and(|root| root.keys().all(|keyword| keyword == "type" || keyword == "description"))
+        {
+            schema["properties"] = JsonObject::new().into();
+        }
         let mut patterns = Patterns::new();
         prepare(&mut schema, &mut patterns, faults);
         Self { schema, patterns }

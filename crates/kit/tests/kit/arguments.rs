@@ -185,3 +185,11 @@ fn whatever_passes_fits_the_rust_type_and_keeps_its_number() {
         }
     });
 }
+
+#[tokio::test]
+async fn a_tool_without_arguments_refuses_any() {
+    #[derive(JsonSchema)]
+    struct Nothing {}
+    let client = TestClient::new(echo::<Nothing>(Options::default())).await;
+    assert_has(client.call_error("echo", json!({ "dry_run": true })).await, &["`dry_run` is not an argument"]);
+}

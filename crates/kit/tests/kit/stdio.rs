@@ -77,7 +77,7 @@ fn a_panic_is_answered_and_its_secret_stays_out_of_the_log() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join(".env");
     std::fs::write(&file, "\u{feff}# 設定\r\nFIXTURE_TOKEN='hush\"hush'\r\n").unwrap();
-    let mut server = StdioProcess::start(fixture().env("MCP_ENV_FILE", file));
+    let mut server = StdioProcess::start(fixture().env("MCP_ENV_FILE", file).env("FIXTURE_TOKEN", "${FIXTURE_TOKEN}"));
     assert_has(text(&server.ask(&call(1, "leak", json!({})))), &["crashed"]);
     assert_eq!(text(&server.ask(&call(2, "print", json!({})))), "printed");
     let log = server.finish().1;
@@ -120,4 +120,12 @@ fn sigterm_ends_it_while_stdin_is_open() {
     server.ask(&call(1, "sleep", json!({ "ms": AN_HOUR })));
     assert!(Command::new("sh").args(["-c", &format!("kill {}", server.child.id())]).status().unwrap().success());
     assert!(server.wait().0.success());
+}
+
+#[test]
+fn a_very_short_secret_does_not_garble_other_words() {
+    let mut server = StdioProcess::start(fixture().env("FIXTURE_TOKEN", "t"));
+    assert_eq!(text(&server.ask(&call(1, "print", json!({})))), "printed");
+    server.ask(&call(2, "leak", json!({})));
+    assert_has(server.finish().1, &["panicked with [secret]"]);
 }
