@@ -30,6 +30,7 @@ impl Child {
             for name in crate::project::private_variables().iter().filter(|_| !launch.is_ours) {
                 command.env_remove(name);
             }
+            crate::project::forget_our_package(command);
             if let Some(folder) = &launch.folder {
                 command.current_dir(folder);
             }

@@ -33,18 +33,22 @@ pub fn private_variables() -> Vec<String> {
     secrets.chain(["MCP_TOKEN", "MCP_ENV_FILE", crate::chat::API_KEY].map(String::from)).collect()
 }
 
+/// To a cargo that we start, what `cargo run` set for us would look like a change, and cause a rebuild.
+pub fn forget_our_package(command: &mut Command) {
+    for (name, _) in env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            command.env_remove(name);
+        }
+    }
+}
+
 /// Builds the stdio server and gives its path. Only the compiler's messages reach stderr.
 pub async fn build_server() -> Result<PathBuf> {
     let advice = "this folder is in no project. Name a server with --url, --config or `-- COMMAND`.";
     let root = root().ok_or_else(|| Usage(advice.into()))?;
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
     cargo.args(["build", "--quiet", "--package", "stdio-server", "--message-format", "json-render-diagnostics"]);
-    // What `cargo run` set for us would look like a change to build scripts, and cause a rebuild.
-    for (name, _) in env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
-            cargo.env_remove(name);
-        }
-    }
+    forget_our_package(&mut cargo);
     cargo.current_dir(root).stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
     let slow = tokio::spawn(async {
         tokio::time::sleep(Duration::from_secs(3)).await;

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import yaml
 
-from harness import TOKEN, Project, http_server, run, snapshot_of_kit
+from harness import TOKEN, Project, http_server, run
 
-# Optimising would take minutes, and change nothing that is checked here.
-QUICK_RELEASE = {
-    f"CARGO_PROFILE_RELEASE_{key}": value
-    for key, value in {"OPT_LEVEL": "0", "LTO": "false", "CODEGEN_UNITS": "256"}.items()
-}
+
+def make_release_builds_quick(project: Project) -> None:
+    """Optimising would take minutes. With the dev profile's settings and folder, nothing is compiled again."""
+    as_dev = "opt-level = 0\ndebug-assertions = true\noverflow-checks = true\nincremental = true\n"
+    project.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\nstrip = true\n', as_dev)
+    (project.root / "target/release").symlink_to("debug")
 
 
 def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project, client: Path, tmp_path: Path) -> None:
@@ -28,17 +29,18 @@ def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project
     assert "2 passed" in project.run("cargo test --locked --lib --test project get_ticket")
     project.run("cargo test --locked --test project")
 
-    report = project.run("cargo xtask install claude-desktop --write-secrets", 0, **QUICK_RELEASE)
+    make_release_builds_quick(project)
+    report = project.run("cargo xtask install claude-desktop --write-secrets")
     config = Path(re.findall(r"Wrote `acme-tools` to (.*)", report)[0])
     assert "1 tools: get_ticket" in report and "hush" not in report and config.stat().st_mode & 0o777 == 0o600
     assert "get_ticket(id: string)" in run([client, "list", "--config", config], Path("/"))
     assert "claude-desktop: `acme-tools`" in project.run("cargo xtask doctor")
 
-    project.run("cargo xtask install codex", 0, **QUICK_RELEASE)
+    project.run("cargo xtask install codex")
     stdio = project.json("codex mcp get acme-tools --json")["transport"]
     assert stdio["command"].endswith("mcp-servers/acme-tools/mcp-stdio-server") and "DESK_TOKEN" in stdio["env_vars"]
 
-    archive, bundle = (project.root / line for line in project.run("cargo xtask package", 0, **QUICK_RELEASE).split())
+    archive, bundle = (project.root / line for line in project.run("cargo xtask package").split())
     project.run(["mcpb", "unpack", bundle, tmp_path / "bundle"])
     project.run(["mcpb", "validate", tmp_path / "bundle/manifest.json"])
     assert json.loads((tmp_path / "bundle/manifest.json").read_text())["user_config"]["desk_token"]["sensitive"]
@@ -87,14 +89,15 @@ def test_each_kind_of_breaking_change_fails_the_tests(project: Project) -> None:
         assert "BREAKING  tool `kept`: `result.x` was removed" in report
 
 
-def test_a_later_kit_version_merges_with_local_edits(project: Project, tmp_path: Path) -> None:
+def test_a_later_kit_version_merges_with_local_edits(kit: Project, project: Project, tmp_path: Path) -> None:
     project.commit()
     project.run("cargo xtask new-tool ours")
     project.run("cargo xtask remove weather")
     project.replace("crates/kit/src/mount.rs", "from_secs(60)", "from_secs(30)")
     project.commit()
 
-    later = snapshot_of_kit(tmp_path / "later")
+    later = Project(tmp_path / "later")
+    kit.run(["git", "clone", "--quiet", ".", later.root])
     later.replace("crates/kit/src/mount.rs", "and the state that it shares.", "in a later version.")
     later.replace("Cargo.toml", 'metadata.kit]\nversion = "0.1.0"', 'metadata.kit]\nversion = "9.0.0"')
     later.commit()
