@@ -13,7 +13,7 @@ from harness import TOKEN, Project, http_server, run
 def make_release_builds_quick(project: Project) -> None:
     """Optimising would take minutes. With the dev profile's settings and folder, nothing is compiled again."""
     as_dev = "opt-level = 0\ndebug-assertions = true\noverflow-checks = true\nincremental = true\n"
-    project.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\nstrip = true\n', as_dev)
+    project.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\n', as_dev)
     (project.root / "target/release").symlink_to("debug")
 
 
