@@ -11,6 +11,7 @@ use crate::app::Refusal;
 
 const JSON: &str = "application/json";
 const EVENTS: &str = "text/event-stream";
+const BOTH: &str = "application/json, text/event-stream";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accepts {
@@ -22,9 +23,12 @@ pub enum Accepts {
 impl Accepts {
     /// Reads `Accept`, and replaces it with what rmcp wants to see.
     pub fn take(headers: &mut HeaderMap) -> Result<Self, Refusal> {
+        if headers.get(ACCEPT).is_some_and(|accept| accept == BOTH) {
+            return Ok(Self::Both);
+        }
         let lines = headers.get_all(ACCEPT).iter().filter_map(|line| line.to_str().ok());
         let accepts = Self::parse(&lines.collect::<Vec<_>>().join(","));
-        headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        headers.insert(ACCEPT, HeaderValue::from_static(BOTH));
         accepts.ok_or_else(|| Refusal(StatusCode::NOT_ACCEPTABLE, format!("Accept must allow {JSON} or {EVENTS}.")))
     }
 

@@ -32,7 +32,7 @@ impl Metrics {
 
     pub fn record(&self, call: &CallRecord) {
         let duration_us = call.duration.as_micros() as u64;
-        tracing::info!(tool = call.tool, caller = call.caller, duration_us, outcome = call.outcome, "call");
+        tracing::info!(target: kit::log::CALLS, tool = call.tool, caller = call.caller, duration_us, outcome = call.outcome, "call");
         if let Some(tool) = self.counts().tools.get_mut(call.tool) {
             let seconds = call.duration.as_secs_f64();
             *tool.outcomes.entry(call.outcome).or_default() += 1;

@@ -11,6 +11,7 @@ pub type Context = RequestContext<RoleServer>;
 pub type Answer<T> = Result<T, ErrorData>;
 type Page = Option<PaginatedRequestParams>;
 
+// The larger futures are boxed, because rmcp joins them all into one and moves that several times.
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
         let capabilities =
@@ -30,7 +31,7 @@ impl ServerHandler for Server {
 
     async fn call_tool(&self, request: CallToolRequestParams, context: Context) -> Answer<CallToolResponse> {
         match self.tools.get(request.name.as_ref()) {
-            Some(tool) => tool.call(self, request, context).await,
+            Some(tool) => Box::pin(tool.call(self, request, context)).await,
             None => Err(unknown("tool", &request.name, self.tools.keys())),
         }
     }
@@ -42,7 +43,7 @@ impl ServerHandler for Server {
 
     async fn get_prompt(&self, request: GetPromptRequestParams, context: Context) -> Answer<GetPromptResponse> {
         match self.prompts.get(&request.name) {
-            Some(prompt) => prompt.get(self, request, context).await,
+            Some(prompt) => Box::pin(prompt.get(self, request, context)).await,
             None => Err(unknown("prompt", &request.name, self.prompts.keys())),
         }
     }
@@ -65,7 +66,7 @@ impl ServerHandler for Server {
     ) -> Answer<ReadResourceResponse> {
         for resource in &self.resources {
             if let Some(variables) = resource.template.variables_in(&request.uri) {
-                return resource.read(self, variables, request, context).await;
+                return Box::pin(resource.read(self, variables, request, context)).await;
             }
         }
         let known = hint(&request.uri, self.resources.iter().map(|resource| &resource.published.uri));
@@ -75,10 +76,10 @@ impl ServerHandler for Server {
     async fn complete(&self, request: CompleteRequestParams, context: Context) -> Answer<CompleteResult> {
         let (prompt, uri) = (request.r#ref.as_prompt_name(), request.r#ref.as_resource_uri());
         if let Some(prompt) = prompt.and_then(|name| self.prompts.get(name)) {
-            return prompt.handler.complete(self, request.argument, context).await;
+            return Box::pin(prompt.handler.complete(self, request.argument, context)).await;
         }
         match self.resources.iter().find(|resource| Some(resource.published.uri.as_str()) == uri) {
-            Some(resource) => resource.handler.complete(self, request.argument, context).await,
+            Some(resource) => Box::pin(resource.handler.complete(self, request.argument, context)).await,
             None => {
                 let uris = self.resources.iter().map(|resource| &resource.published.uri);
                 let known = self.prompts.keys().chain(uris);

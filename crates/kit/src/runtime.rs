@@ -19,7 +19,9 @@ use tokio::sync::Notify;
 
 use crate::Result;
 
-const TICK: Duration = Duration::from_millis(1);
+/// Each look costs the driver a little, so the watcher looks often only while tools are blocking.
+const TICK: Duration = Duration::from_millis(5);
+const SHORT_TICK: Duration = Duration::from_micros(250);
 const STACK_BYTES: usize = 8 << 20;
 
 static SCHEDULER: OnceLock<Scheduler> = OnceLock::new();
@@ -36,14 +38,20 @@ struct Scheduler {
 /// Runs `main`, then ends the process: with status 0, or with its error and status 1.
 pub fn run(main: impl Future<Output = Result<()>> + Send + 'static) -> ! {
     let scheduler = SCHEDULER.get_or_init(|| Scheduler {
-        tokio: Builder::new_current_thread().enable_all().build().expect("tokio starts"),
+        tokio: Builder::new_current_thread()
+            .enable_all()
+            .on_thread_park(crate::log::flush)
+            .build()
+            .expect("tokio starts"),
         ready: Mutex::default(),
         has_ready: Notify::new(),
         turn: AtomicU64::new(0),
         watcher: thread::current(),
     });
     scheduler.tokio.spawn(async {
-        match AssertUnwindSafe(main).catch_unwind().await {
+        let outcome = AssertUnwindSafe(main).catch_unwind().await;
+        crate::log::flush();
+        match outcome {
             Ok(Ok(())) => std::process::exit(0),
             Ok(Err(error)) => eprintln!("error: {}", crate::secrets::redact(&error.to_string())),
             Err(_panic) => {}
@@ -92,12 +100,15 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
 impl Scheduler {
     fn watch(&'static self) -> ! {
         self.start_driver();
+        let mut tick = TICK;
         loop {
             let turn = self.turn.load(SeqCst);
-            thread::sleep(TICK);
+            thread::sleep(tick);
             let in_tool = !turn.is_multiple_of(2);
+            tick = if self.ready().is_empty() { TICK } else { tick };
             if in_tool && self.end_turn(turn) {
                 self.start_driver();
+                tick = SHORT_TICK;
             } else if !in_tool && self.turn.load(SeqCst) == turn {
                 thread::park();
             }

@@ -76,15 +76,16 @@ impl Supervisor {
                 finished = &mut task => break finished,
                 () = self.cancellation.cancelled() => return Err(Stop::Cancelled),
                 () = sleep_until(deadline) => return Err(Stop::TimedOut(self.time_limit)),
-                Some(event) = self.events.recv() => self.handle(event, &mut deadline).await?,
+                Some(event) = self.events.recv() => Box::pin(self.handle(event, &mut deadline)).await?,
             }
         };
         while let Ok(event) = self.events.try_recv() {
-            self.handle(event, &mut deadline).await?;
+            Box::pin(self.handle(event, &mut deadline)).await?;
         }
         finished.ok_or(Stop::Panicked)
     }
 
+    /// Boxed by its callers: inline, its kilobytes of state would be copied about in every call.
     async fn handle(&self, event: Event, deadline: &mut Instant) -> Result<(), Stop> {
         match event {
             // Progress is a courtesy: a failure to deliver it does not fail the call.
