@@ -46,6 +46,7 @@ pub async fn show(app: &App, request: Request) -> Response {
         sign_in = sign_in,
         set_token = if app.auth.is_open() { "" } else { "MCP_TOKEN=TOKEN " },
         send_token = if is_local { "" } else { " --token-env MCP_TOKEN" },
+        no_token = if app.auth.is_open() || app.auth.uses_oauth() { " --no-token" } else { "" },
         tools = tools,
         style = include_str!("page.css"),
     );
