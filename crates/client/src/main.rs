@@ -1,6 +1,7 @@
 //! `cargo mcp`: a command-line client for any MCP server.
 
 mod arguments;
+mod build;
 mod chat;
 mod child;
 mod cli;

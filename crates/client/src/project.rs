@@ -1,17 +1,11 @@
-//! The project around the current folder, if there is one: its server and its variables.
+//! The project around the current folder, if there is one, and its variables.
 
 use std::env;
 use std::path::PathBuf;
-use std::process::Stdio;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
-use serde_json::Value;
 use tokio::process::Command;
 
-use crate::cli::Usage;
-
-fn root() -> Option<PathBuf> {
+pub fn root() -> Option<PathBuf> {
     let here = env::current_dir().ok()?;
     here.ancestors().find(|folder| folder.join("crates/server/name.txt").exists()).map(PathBuf::from)
 }
@@ -40,23 +34,4 @@ pub fn forget_our_package(command: &mut Command) {
             command.env_remove(name);
         }
     }
-}
-
-/// Builds the stdio server and gives its path. Only the compiler's messages reach stderr.
-pub async fn build_server() -> Result<PathBuf> {
-    let advice = "this folder is in no project. Name a server with --url, --config or `-- COMMAND`.";
-    let root = root().ok_or_else(|| Usage(advice.into()))?;
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.args(["build", "--quiet", "--package", "stdio-server", "--message-format", "json-render-diagnostics"]);
-    forget_our_package(&mut cargo);
-    cargo.current_dir(root).stdin(Stdio::null()).stdout(Stdio::piped()).kill_on_drop(true);
-    let slow = tokio::spawn(async {
-        tokio::time::sleep(Duration::from_secs(3)).await;
-        crate::terminal::note("Building the server...");
-    });
-    let output = cargo.spawn().context("cannot run cargo")?.wait_with_output().await?;
-    slow.abort();
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
-    let binary = messages.filter_map(|message| message["executable"].as_str().map(PathBuf::from)).last();
-    binary.filter(|_| output.status.success()).context("the server does not build. Fix the errors above.")
 }

@@ -37,7 +37,7 @@ impl Target {
         }
         let Some((program, arguments)) = options.command.split_first() else {
             return Ok(Self::Stdio(Launch {
-                program: project::build_server().await?,
+                program: crate::build::server().await?,
                 is_ours: true,
                 ..Launch::default()
             }));

@@ -78,11 +78,16 @@ def edit(project: Project) -> None:
             ask()
             return edit_and_wait(greeting, ask)
 
+    def unchanged_call() -> float:
+        # For two seconds after an edit, the client leaves nothing to chance and asks cargo.
+        time.sleep(2)
+        return [seconds(lambda: project.run("cargo mcp call add a=2 b=3")) for _ in range(2)][1]
+
     def ours() -> dict[str, float]:
         return {
             "edit to answer, s": through_dev(),
             "the same by `call`, s": edit_and_wait(greeting, lambda: project.run("cargo mcp call say_hello")),
-            "`call`, nothing changed, s": seconds(lambda: project.run("cargo mcp call add a=2 b=3")),
+            "`call`, nothing changed, s": unchanged_call(),
             "`new-tool`, s": seconds(
                 lambda: project.run(f"cargo xtask new-tool tool{next(EDITS)} --crate more --arg a:int")
             ),
