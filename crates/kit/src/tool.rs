@@ -12,6 +12,7 @@ use crate::arguments::Checker;
 use crate::handler::{Answer, Context};
 use crate::mount::{Offer, Route};
 use crate::schema::{self, output::Output};
+use crate::secrets::redact_message;
 use crate::supervisor::{Stop, release, supervise};
 use crate::{CallRecord, Caller, Options, Server};
 
@@ -105,11 +106,54 @@ impl ToolEntry {
                 if let Some(output) = &self.output {
                     output.conform(&mut result);
                 }
+                if most_bytes(&result).is_some_and(|bytes| bytes <= self.options.max_result_bytes) {
+                    return Ok(redact_message(result).map_err(|error| Stop::Failed(error.into()))?.into());
+                }
                 Ok(release(result, &self.options)?.into())
             }
             Ok(CallToolResponse::InputRequired(question)) => Ok(release(question, &self.options)?.into()),
             Ok(other) => Ok(other),
             Err(error) => Err(Stop::Protocol(release(error, &self.options)?)),
+        }
+    }
+}
+
+/// An upper bound on the JSON size of a plain result, which spares most from being serialised
+/// just to be measured. One byte of text takes six at most, as `\u0000`.
+fn most_bytes(result: &CallToolResult) -> Option<usize> {
+    const AROUND_EACH: usize = 100;
+    fn of_value(value: &Value) -> usize {
+        AROUND_EACH
+            + match value {
+                Value::String(text) => 6 * text.len(),
+                Value::Array(items) => items.iter().map(of_value).sum(),
+                Value::Object(fields) => fields.iter().map(|(key, field)| 6 * key.len() + of_value(field)).sum(),
+                _ => 0,
+            }
+    }
+    let of_block = |block: &ContentBlock| {
+        let plain = block.as_text().filter(|block| block.meta.is_none() && block.annotations.is_none())?;
+        Some(AROUND_EACH + 6 * plain.text.len())
+    };
+    let content: usize = result.content.iter().map(of_block).sum::<Option<_>>()?;
+    result.meta.is_none().then(|| content + of_value(result.structured_content.as_ref().unwrap_or(&Value::Null)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(11), ..Default::default() })]
+
+        #[test]
+        fn the_bound_is_never_too_low(text in "\\x00{0,99}|(?s).*", numbers: Vec<f64>) {
+            let structured = CallToolResult::structured(serde_json::json!({ &text: [&text, &numbers] }));
+            for result in [structured, CallToolResult::error(vec![ContentBlock::text(text)]), CallToolResult::success(Vec::new())] {
+                prop_assert!(most_bytes(&result).unwrap() >= serde_json::to_vec(&result).unwrap().len());
+            }
         }
     }
 }
