@@ -17,6 +17,7 @@ use tokio::process::{Child, ChildStderr, Command};
 const TOKEN: &str = "test-token";
 
 struct Running {
+    #[cfg_attr(windows, allow(dead_code, reason = "kept so that the server lives"))]
     child: Child,
     log: Lines<BufReader<ChildStderr>>,
     address: String,
