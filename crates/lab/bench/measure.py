@@ -1,10 +1,11 @@
 """Alternating rounds, and their table."""
 
+import os
 import statistics
 import time
 from collections.abc import Callable, Mapping
 
-ROUNDS = 5
+ROUNDS = int(os.environ.get("ROUNDS", "5"))
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -13,10 +14,10 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def alternate(contestants: Mapping[str, Callable[[], Mapping[str, float]]], rounds: int = ROUNDS) -> None:
+def alternate(contestants: Mapping[str, Callable[[], Mapping[str, float]]]) -> None:
     """Runs each contestant once a round, and prints the medians, with their ratios to the first's."""
     results: dict[str, dict[str, list[float]]] = {name: {} for name in contestants}
-    for _ in range(rounds):
+    for _ in range(ROUNDS):
         for name, measure in contestants.items():
             for what, value in measure().items():
                 results[name].setdefault(what, []).append(value)

@@ -36,7 +36,7 @@ def cold(project: Project) -> None:
             peer = Path(shutil.copytree(LAB / "bench", f"{folder}/peer"))
             return {"cold build, s": seconds(lambda: run("cargo build --locked -p rmcp-peer", peer))}
 
-    alternate({"ours, clone to first answer": ours, "one crate on rmcp and axum": one_crate}, rounds=3)
+    alternate({"ours, clone to first answer": ours, "one crate on rmcp and axum": one_crate})
 
 
 def edit_and_wait(file: Path, answer: Callable[[], str]) -> float:

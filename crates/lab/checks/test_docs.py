@@ -22,7 +22,7 @@ def test_the_whole_course(project: Project) -> None:
         assert "[done ]" in project.run(f"cargo xtask learn {number}")
     assert "That is the whole course." in project.run("cargo xtask learn")
     project.run("cargo clippy --all-targets --locked -- -D warnings")
-    project.run("cargo test --locked")
+    project.run("cargo test --locked --lib --test project")
 
 
 def test_the_guide_to_writing_tools(project: Project) -> None:

@@ -9,6 +9,8 @@ import yaml
 
 from harness import TOKEN, Project, http_server, run
 
+ROUTES = "crates/http-server/src/routes.rs"
+
 
 def make_release_builds_quick(project: Project) -> None:
     """Optimising would take minutes. With the dev profile's settings and folder, nothing is compiled again."""
@@ -93,21 +95,21 @@ def test_a_later_kit_version_merges_with_local_edits(kit: Project, project: Proj
     project.commit()
     project.run("cargo xtask new-tool ours")
     project.run("cargo xtask remove weather")
-    project.replace("crates/kit/src/mount.rs", "from_secs(60)", "from_secs(30)")
+    project.replace(ROUTES, "Router::new()\n}", "Router::default()\n}")
     project.commit()
 
     later = Project(tmp_path / "later")
     kit.run(["git", "clone", "--quiet", ".", later.root])
-    later.replace("crates/kit/src/mount.rs", "and the state that it shares.", "in a later version.")
+    later.replace(ROUTES, "beside `/mcp`.", "in a later version.")
     later.replace("Cargo.toml", 'metadata.kit]\nversion = "0.1.0"', 'metadata.kit]\nversion = "9.0.0"')
     later.commit()
 
     page = (project.root / "docs/team.md").read_text().split("## Taking in a later kit version")[1]
     project.run(["sh", "-ec", page.split("```")[1].removeprefix("sh").replace("KIT_URL", later.root.as_uri())])
-    mount = (project.root / "crates/kit/src/mount.rs").read_text()
+    merged = (project.root / ROUTES).read_text()
     assert (
-        "in a later version" in mount
-        and "from_secs(30)" in mount
+        "in a later version" in merged
+        and "Router::default()" in merged
         and "9.0.0" in (project.root / "Cargo.toml").read_text()
     )
     assert [tool["name"] for tool in project.json("cargo mcp list --json")["tools"]] == ["add", "ours", "say_hello"]
