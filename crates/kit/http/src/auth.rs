@@ -87,6 +87,13 @@ impl Auth {
         }
     }
 
+    /// Notes the caller in `request`, or says why there is none.
+    pub async fn admit(&self, request: &mut Request) -> Result<Arc<Caller>, Denial> {
+        let caller = Arc::new(self.identify_by_header(request.headers_mut()).await?);
+        request.extensions_mut().insert(caller.clone());
+        Ok(caller)
+    }
+
     pub fn challenge(&self, denial: Denial) -> Response {
         self.challenge_with_hint(denial, "")
     }
@@ -136,14 +143,10 @@ impl Auth {
     }
 }
 
-/// Lets a request through only with a good token, and notes its caller.
+/// Lets a request for another route than `/mcp` through only with a good token.
 pub async fn require_token(State(auth): State<Arc<Auth>>, mut request: Request, next: Next) -> Response {
-    match auth.identify_by_header(request.headers_mut()).await {
-        Ok(caller) => {
-            request.extensions_mut().insert(Arc::new(caller));
-            next.run(request).await
-        }
-        Err(denial) if request.uri().path().trim_end_matches('/') == "/mcp" => auth.challenge(denial),
+    match auth.admit(&mut request).await {
+        Ok(_) => next.run(request).await,
         Err(denial) => auth.challenge_with_hint(denial, &format!(" The MCP endpoint is {}", auth.url)),
     }
 }

@@ -25,6 +25,8 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_util::io::InspectReader;
 use tower::ServiceExt;
 
+use crate::self_wake::poll_again_at_once;
+
 /// A request's headers must fit in this, and it is the most that a connection buffers.
 const BUFFER_BYTES: usize = 32 << 10;
 const TOO_SLOW: &str =
@@ -96,7 +98,7 @@ pub async fn serve(
         loop {
             tokio::select! {
                 biased;
-                _ = &mut connection => break false,
+                _ = poll_again_at_once(connection.as_mut()) => break false,
                 is_first = tracker.headers_overdue(timeouts.read) => {
                     // After an earlier request, a 408 could pass for a part of its answer.
                     if is_first {

@@ -1,11 +1,10 @@
-//! `/mcp`: applies the limits, and leaves the protocol to rmcp.
+//! `/mcp`: checks the token, applies the limits, and leaves the protocol to rmcp.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Extension;
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
@@ -75,6 +74,24 @@ impl Endpoint {
         }
     }
 
+    /// Checks the token, and answers.
+    pub async fn answer(&self, mut request: Request) -> Response {
+        let caller = match self.auth.admit(&mut request).await {
+            Ok(caller) => caller,
+            Err(denial) => return self.auth.challenge(denial),
+        };
+        if let Some(Err(refusal)) =
+            self.sessions.as_ref().map(|sessions| sessions.check_owner(request.headers(), &caller.id))
+        {
+            return refusal.into_response();
+        }
+        if request.method() == Method::POST {
+            self.answer_message(request, caller).await.into_response()
+        } else {
+            self.answer_other_method(request).await
+        }
+    }
+
     async fn answer_message(&self, request: Request, caller: Arc<Caller>) -> Result<Response, Refusal> {
         let (mut head, body) = request.into_parts();
         let accepts = Accepts::take(&mut head.headers)?;
@@ -126,20 +143,5 @@ impl Endpoint {
         }
         let shutdown = self.end_streams.clone().cancelled_owned();
         response.map(|body| Body::from_stream(body.into_data_stream().take_until(shutdown)))
-    }
-}
-
-pub async fn answer(
-    State(endpoint): State<Arc<Endpoint>>,
-    Extension(caller): Extension<Arc<Caller>>,
-    request: Request,
-) -> Result<Response, Refusal> {
-    if let Some(sessions) = &endpoint.sessions {
-        sessions.check_owner(request.headers(), &caller.id)?;
-    }
-    if request.method() == Method::POST {
-        endpoint.answer_message(request, caller).await
-    } else {
-        Ok(endpoint.answer_other_method(request).await)
     }
 }

@@ -1,14 +1,11 @@
 //! Keeps web pages from reaching the server through their visitor's browser.
 
-use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::header::{HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::uri::Authority;
 use axum::http::{HeaderName, Method, StatusCode};
-use axum::middleware::Next;
-use axum::response::Response;
 use kit_project::address::{ip_address, is_loopback};
 use reqwest::Url;
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
@@ -31,7 +28,7 @@ impl Guard {
         }
     }
 
-    fn admit(&self, request: &Request) -> Result<(), Refusal> {
+    pub fn admit(&self, request: &Request) -> Result<(), Refusal> {
         let header = |name| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
         let host = header(HOST).unwrap_or_default();
         let known_host = host.parse::<Authority>().is_ok_and(|authority| {
@@ -54,15 +51,6 @@ impl Guard {
         }
         Ok(())
     }
-}
-
-pub async fn check_host_and_origin(
-    State(guard): State<Arc<Guard>>,
-    request: Request,
-    next: Next,
-) -> Result<Response, Refusal> {
-    guard.admit(&request)?;
-    Ok(next.run(request).await)
 }
 
 /// It stands behind the guard, so every origin that reaches it is an allowed one.

@@ -21,6 +21,7 @@ mod prefix;
 mod refusal;
 mod router;
 mod scopes;
+mod self_wake;
 mod server;
 mod sessions;
 mod shortcut;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use axum::extract::{Request, State};
+use axum::extract::State;
+use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use kit::{Kind, Outcome, Server, middleware};
@@ -49,6 +50,10 @@ impl Metrics {
         }
     }
 
+    pub fn count_response(&self, status: StatusCode) {
+        *self.counts().responses.entry(status.as_u16()).or_default() += 1;
+    }
+
     fn record(&self, tool: &str, outcome: Outcome, duration: Duration) {
         if let Some(tool) = self.counts().tools.get_mut(tool) {
             let seconds = duration.as_secs_f64();
@@ -87,16 +92,6 @@ impl Metrics {
     fn counts(&self) -> MutexGuard<'_, Counts> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-pub async fn count_response(
-    State(metrics): State<Arc<Metrics>>,
-    request: Request,
-    next: axum::middleware::Next,
-) -> Response {
-    let response = next.run(request).await;
-    *metrics.counts().responses.entry(response.status().as_u16()).or_default() += 1;
-    response
 }
 
 pub async fn render(State(metrics): State<Arc<Metrics>>) -> impl IntoResponse {

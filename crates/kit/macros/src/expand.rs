@@ -38,7 +38,7 @@ fn definition(kind: Kind, attribute: Attribute, mut function: ItemFn) -> Result<
     function.attrs.retain(|attribute| !attribute.path().is_ident("doc"));
     function.vis = Visibility::Inherited;
 
-    let (arguments, source) = (arguments_struct(&parameters), source(&function));
+    let (arguments, source) = (arguments_struct(&parameters), source(&function, &parameters));
     let constructor = constructor(kind, &attribute, &function, &parameters);
     let needs = parameters.iter().filter_map(|parameter| match parameter {
         Parameter::Shared(of_type) => Some(of_type),
@@ -141,8 +141,9 @@ fn last_token_span(of_type: &Type) -> Span {
     names.last().map_or(of_type.span(), |name| name.span())
 }
 
-fn source(function: &ItemFn) -> TokenStream {
+fn source(function: &ItemFn, parameters: &[Parameter]) -> TokenStream {
     let (name, blocks) = (function.sig.ident.to_string(), function.sig.asyncness.is_none());
+    let takes_call = parameters.iter().any(|parameter| matches!(parameter, Parameter::Call { .. }));
     let variables = variable_names(function.block.to_token_stream());
     quote!(::kit::expansion::Source {
         package: ::core::env!("CARGO_PKG_NAME"),
@@ -150,6 +151,7 @@ fn source(function: &ItemFn) -> TokenStream {
         function: #name,
         file: ::core::file!(),
         blocks: #blocks,
+        takes_call: #takes_call,
         variables: &[#(#variables),*],
     })
 }

@@ -154,7 +154,8 @@ impl<'a> Walk<'a> {
     fn constraints(&mut self, schema: &Value, value: &Value) {
         let patterns = self.patterns;
         // A text that is too long is not searched as well.
-        let broken = broken_rule("maxLength", &schema["maxLength"], value, patterns).unwrap_or_else(|| {
+        let too_long = schema.get("maxLength").and_then(|most| broken_rule("maxLength", most, value, patterns));
+        let broken = too_long.unwrap_or_else(|| {
             // In reverse, the author's `minimum` comes before the Rust type's range in `format`.
             let keywords = schema.as_object().into_iter().flatten().rev();
             let broken = keywords.filter_map(|(keyword, bound)| broken_rule(keyword, bound, value, patterns));

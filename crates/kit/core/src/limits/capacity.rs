@@ -10,7 +10,7 @@ const REQUEST_BYTES: usize = 80 << 20;
 /// Results may take the total this far, because their work is done already.
 const TOTAL_BYTES: usize = 104 << 20;
 /// This much comes with each slot, so that large requests cannot shut out ordinary ones.
-const FREE_BYTES: usize = 32 << 10;
+pub(super) const FREE_BYTES: usize = 32 << 10;
 
 /// What one server may hold at once.
 #[derive(Debug)]

@@ -81,6 +81,13 @@ impl Scan {
         scan
     }
 
+    /// No less than [`Self::memory`]. It is quicker for a short message, because it does not look for strings.
+    pub fn most_memory(json: &[u8]) -> usize {
+        let mut weight = Weight::default();
+        memchr::memchr3_iter(b',', b'[', b'{', json).for_each(|position| weight.count(json[position]));
+        Self { weight, bytes: json.len(), ..Self::default() }.memory()
+    }
+
     /// The memory that handling the message may take, in bytes.
     pub fn memory(&self) -> usize {
         self.bytes * COST_OF_A_BYTE + self.weight.memory() + self.quoted.memory()
@@ -119,7 +126,9 @@ mod tests {
 
         #[test]
         fn any_bytes_can_be_scanned(text in r#"[\\"{}\[\],:n]{0,12}"#) {
-            prop_assert!(Scan::of(text.as_bytes()).weight.values <= text.len());
+            let scan = Scan::of(text.as_bytes());
+            prop_assert!(scan.weight.values <= text.len());
+            prop_assert!(scan.memory() <= Scan::most_memory(text.as_bytes()));
         }
     }
 

@@ -69,11 +69,11 @@ struct RedactingWriter(Format);
 impl Write for RedactingWriter {
     // Each event arrives in one write, so no secret is split between two.
     fn write(&mut self, event: &[u8]) -> io::Result<usize> {
-        let line = String::from_utf8_lossy(event);
-        let redacted = redact(&line);
+        let line = str::from_utf8(event).map_err(io::Error::other)?;
+        let redacted = redact(line);
         if self.0 == Format::Text || redacted == line && !line.contains('\\') {
             queue::push(&redacted);
-        } else if let Ok(mut entry) = serde_json::from_str(&line) {
+        } else if let Ok(mut entry) = serde_json::from_str(line) {
             // JSON's escapes could hide a secret, and a replacement in the raw line could break the JSON.
             redact_fields(&mut entry);
             queue::push(&format!("{entry}\n"));

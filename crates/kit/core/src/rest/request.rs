@@ -1,9 +1,11 @@
 //! Builds a request, and sends it.
 
+use std::mem::take;
 use std::time::Duration;
 
 use anyhow::Context as _;
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::future::BoxFuture;
 use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE, HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Client, Method, RequestBuilder};
 use rmcp::model::CallToolResult;
@@ -160,9 +162,14 @@ impl Request {
     }
 
     /// Sends the request. Any status counts as a reply; the methods of [`Reply`] are what check it.
-    pub async fn send(mut self) -> Result<Reply> {
+    pub fn send(self) -> BoxFuture<'static, Result<Reply>> {
+        // As an `async fn`, all of this would be compiled again in each tool crate, and be part of each tool's future.
+        Box::pin(self.exchange())
+    }
+
+    async fn exchange(mut self) -> Result<Reply> {
         let (limit, retries) = (self.max_body_bytes.unwrap_or(MAX_BODY_BYTES), self.retries);
-        let advice = self.advice.take().unwrap_or_else(|| narrowing::advice(&self.names, &self.unused));
+        let (advice, names, unused) = (self.advice.take(), take(&mut self.names), take(&mut self.unused));
         let (client, request) = self.build()?;
         let method = request.method().clone();
         let mut response = retry::send(&client, request, retries).await?;
@@ -171,6 +178,7 @@ impl Request {
             body.extend_from_slice(&chunk);
             if body.len() > limit {
                 let status = response.status();
+                let advice = advice.unwrap_or_else(|| narrowing::advice(&names, &unused));
                 let outcome = match (status.is_success(), method.is_safe()) {
                     (true, true) => advice,
                     (true, false) => format!("The request itself was carried out. If it only reads: {advice}"),

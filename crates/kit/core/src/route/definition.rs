@@ -71,6 +71,8 @@ pub struct Source {
     pub file: &'static str,
     /// A plain `fn` is for work that blocks.
     pub blocks: bool,
+    /// Without a `Call`, it cannot ask the user anything.
+    pub takes_call: bool,
     /// The names in its body that could be those of settings.
     pub variables: &'static [&'static str],
 }

@@ -1,8 +1,8 @@
 //! Decides where a tool runs, so that one which blocks does not hold up other calls.
 //!
 //! Every tool starts on tokio's blocking pool. That is always safe, but costs two thread switches
-//! for each poll, so a tool that has proved quick moves to the workers. One slow poll moves it back.
-//! That poll does no harm either, because one worker is always kept free of tools.
+//! for each poll, so a tool that has proved quick moves to the workers. Slow polls move it back.
+//! Those do no harm either, because one worker is always kept free of tools.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
@@ -14,7 +14,10 @@ use async_task::{Runnable, Task};
 use tokio::runtime::Handle;
 
 const SLOW_POLL: Duration = Duration::from_micros(250);
-const QUICK_POLLS_TO_PROVE: u32 = 32;
+/// A quick poll earns one credit. So many prove a tool quick, and a slow poll costs as many.
+const CREDIT_TO_PROVE: u32 = 32;
+/// A poll also seems slow when the system gives its core to another thread, so a few are forgiven.
+const MOST_CREDIT: u32 = 4 * CREDIT_TO_PROVE;
 const WATCHDOG_INTERVAL: Duration = Duration::from_millis(2);
 
 static WORKERS: OnceLock<Workers> = OnceLock::new();
@@ -26,7 +29,7 @@ thread_local! {
 /// What is known about how long one tool's polls take.
 #[derive(Default)]
 pub struct PollHistory {
-    quick_in_a_row: AtomicU32,
+    credit: AtomicU32,
     always_blocks: bool,
 }
 
@@ -77,16 +80,17 @@ impl PollHistory {
     }
 
     fn is_quick(&self) -> bool {
-        !self.always_blocks && self.quick_in_a_row.load(Relaxed) >= QUICK_POLLS_TO_PROVE
+        !self.always_blocks && self.credit.load(Relaxed) >= CREDIT_TO_PROVE
     }
 
     fn time(&self, runnable: Runnable) {
         let started = Instant::now();
         runnable.run();
+        let credit = self.credit.load(Relaxed);
         if started.elapsed() > SLOW_POLL {
-            self.quick_in_a_row.store(0, Relaxed);
-        } else if self.quick_in_a_row.load(Relaxed) < QUICK_POLLS_TO_PROVE {
-            self.quick_in_a_row.fetch_add(1, Relaxed);
+            self.credit.store(credit.saturating_sub(CREDIT_TO_PROVE), Relaxed);
+        } else if credit < MOST_CREDIT {
+            self.credit.fetch_add(1, Relaxed);
         }
     }
 }
@@ -99,8 +103,13 @@ impl Workers {
 
     fn run(&self, runnable: Runnable, history: Arc<PollHistory>) {
         let join = |count| (count < self.most_in_tools).then_some(count + 1);
-        if self.in_tools.fetch_update(Relaxed, Relaxed, join).is_err() {
-            return run_on_blocking_pool(&self.runtime, runnable, history);
+        let take_place = || self.in_tools.fetch_update(Relaxed, Relaxed, join).is_ok();
+        if !take_place() {
+            // There are more workers than cores, so the one in the way may only be waiting for this core.
+            thread::yield_now();
+            if !take_place() {
+                return run_on_blocking_pool(&self.runtime, runnable, history);
+            }
         }
         self.watchdog.unpark();
         IS_WORKER_IN_TOOL.set(true);

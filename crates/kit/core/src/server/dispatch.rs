@@ -44,7 +44,9 @@ impl Server {
             origin: crate::trace_context::Origin::of(&context),
         };
 
-        let asking = Asking::of(&context, || Binding::new(self.seal.clone(), &admission.caller, &target, &arguments));
+        let binding = || Binding::new(self.seal.clone(), &admission.caller, &target, &arguments);
+        let may_ask = entry.as_ref().is_ok_and(|entry| entry.source.is_none_or(|source| source.takes_call));
+        let asking = if may_ask { Asking::of(&context, binding) } else { Asking::Unreachable };
         let shutdown = self.lifecycle.shutdown.clone();
         let run = async move |request: Request| {
             let entry = entry?;

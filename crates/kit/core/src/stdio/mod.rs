@@ -26,6 +26,11 @@ const TIME_TO_READ: Duration = Duration::from_secs(5);
 ///
 /// It also answers the two flags that `cargo xtask` uses, which need no secret and start nothing.
 pub fn main(builder: impl FnOnce() -> Builder + Send + 'static) -> ExitCode {
+    run(Box::new(builder))
+}
+
+/// It is not generic, so the server is compiled here once, and not with the binary after each edit.
+fn run(builder: Box<dyn FnOnce() -> Builder + Send>) -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => runtime::run(serve(builder)),

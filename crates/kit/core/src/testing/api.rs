@@ -62,9 +62,14 @@ impl MockApi {
 
     /// Answers each request with the reply that `answer` gives, which can have headers and a binary body.
     pub async fn replying(answer: impl Fn(&SeenRequest) -> MockReply + Send + Sync + 'static) -> Self {
+        Self::serve(Arc::new(answer))
+    }
+
+    /// It is neither generic nor `async`, so axum's server is compiled here once, and not for every test.
+    fn serve(answer: Arc<dyn Fn(&SeenRequest) -> MockReply + Send + Sync>) -> Self {
         crate::tls::install_provider();
         let requests = Arc::<Mutex<Vec<_>>>::default();
-        let (seen, answer) = (requests.clone(), Arc::new(answer));
+        let seen = requests.clone();
         let handler = async move |method: Method, uri: Uri, headers: HeaderMap, bytes: Bytes| {
             let body = String::from_utf8_lossy(&bytes).into();
             let request = SeenRequest { method, target: uri.to_string(), headers, body, bytes: bytes.into() };
@@ -72,7 +77,7 @@ impl MockApi {
             seen.lock().expect("no panic under the lock").push(request);
             (reply.status, reply.headers, reply.body).into_response()
         };
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
+        let listener = listen().expect("a free port");
         let url = format!("http://{}", listener.local_addr().expect("a bound port"));
         let app = axum::Router::new().fallback(handler).layer(DefaultBodyLimit::disable());
         tokio::spawn(axum::serve(listener, app).into_future());
@@ -138,6 +143,12 @@ impl SeenRequest {
         };
         self.body.split(&format!("--{boundary}")).filter_map(field).collect()
     }
+}
+
+fn listen() -> std::io::Result<tokio::net::TcpListener> {
+    let socket = tokio::net::TcpSocket::new_v4()?;
+    socket.bind(([127, 0, 0, 1], 0).into())?;
+    socket.listen(1024)
 }
 
 fn pairs(encoded: &str) -> Vec<String> {

@@ -1,7 +1,12 @@
 //! A real MCP client, joined to a tool crate in memory.
+//!
+//! An `async fn` is compiled in the crate that awaits it. The large futures are therefore boxed by plain
+//! functions, which are compiled here once, and not with the tests of every tool crate.
 
 use std::sync::{Arc, LazyLock, PoisonError};
 
+use futures::FutureExt;
+use futures::future::BoxFuture;
 use rmcp::RoleClient;
 use rmcp::model::*;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RunningService, ServiceError};
@@ -120,7 +125,7 @@ impl TestClient {
         Self::connect_as(server, Caller::new("local"), user).await
     }
 
-    async fn connect_as(server: Server, caller: Caller, user: User) -> Self {
+    fn connect_as(server: Server, caller: Caller, user: User) -> BoxFuture<'static, Self> {
         let (server_end, client_end) = tokio::io::duplex(1 << 16);
         let ((input, output), warnings) = (tokio::io::split(server_end), server.warnings.clone());
         RUNTIME.spawn(crate::stdio::serve_lines(Arc::new(server), caller, input, output));
@@ -130,7 +135,8 @@ impl TestClient {
             ClientLifecycleMode::Discover { preferred_versions: vec![user.revision.clone()] }
         };
         let transport = ProgressRecorder::new(client_end, &user);
-        Self { mcp: user.serve_with_lifecycle(transport, lifecycle).await.expect("the client connects"), warnings }
+        let connecting = user.serve_with_lifecycle(transport, lifecycle);
+        connecting.map(|connected| Self { mcp: connected.expect("the client connects"), warnings }).boxed()
     }
 
     /// The structured result, or else the text, of a call that must succeed.
@@ -142,7 +148,7 @@ impl TestClient {
 
     /// The message of a call that must give a tool error, or must ask a user who has no answers.
     pub async fn call_error(&self, tool: &str, arguments: Value) -> String {
-        let result = match self.mcp.call_tool(call_request(tool, arguments)).await {
+        let result = match self.send_call(tool, arguments).await {
             Err(ServiceError::McpError(error)) if error.code == ErrorCode::MISSING_REQUIRED_CLIENT_CAPABILITY => {
                 return error.message.into();
             }
@@ -154,7 +160,7 @@ impl TestClient {
 
     /// The whole result of a call, whether it is an error or not.
     pub async fn call_raw(&self, tool: &str, arguments: Value) -> CallToolResult {
-        self.expect_answer(self.mcp.call_tool(call_request(tool, arguments)).await)
+        self.expect_answer(self.send_call(tool, arguments).await)
     }
 
     /// The tool as `tools/list` shows it.
@@ -197,13 +203,13 @@ impl TestClient {
         self.mcp.service().questions.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
+    fn send_call(&self, tool: &str, arguments: Value) -> BoxFuture<'_, Result<CallToolResult, ServiceError>> {
+        self.mcp.call_tool(CallToolRequestParams::new(tool.to_owned()).with_arguments(object(arguments))).boxed()
+    }
+
     fn expect_answer<T>(&self, answer: Result<T, impl std::fmt::Display>) -> T {
         answer.unwrap_or_else(|error| panic!("the server refused: {error}\n{}", self.warnings.join("\n")))
     }
-}
-
-fn call_request(tool: &str, arguments: Value) -> CallToolRequestParams {
-    CallToolRequestParams::new(tool.to_owned()).with_arguments(object(arguments))
 }
 
 fn text<'a>(content: impl IntoIterator<Item = &'a ContentBlock>) -> String {
