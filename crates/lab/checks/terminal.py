@@ -5,32 +5,39 @@ import pty
 import select
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import Command, Variables, words
 from isolated import bare_environment
 
 
-def run_on_terminal(command: Command, home: Path, answers: Mapping[str, str], env: Variables | None = None) -> str:
-    """Types each answer once its question is on the screen, and gives all that the screen showed."""
+def run_on_terminal(
+    command: Command,
+    home: Path,
+    answers: Sequence[tuple[str, str]],
+    env: Variables | None = None,
+    cwd: Path | None = None,
+) -> str:
+    """Types each answer in turn, once its question has come up, and gives all that the screen showed."""
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
         ["setsid", "--ctty", *words(command)],
         env=bare_environment(home, env),
-        cwd=home,
+        cwd=cwd or home,
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,
     )
-    screen, waiting, deadline = "", dict(answers), time.monotonic() + 120
+    screen, seen, waiting, deadline = "", 0, list(answers), time.monotonic() + 120
     try:
         while (is_ready := bool(select.select([ours], [], [], 0.3)[0])) or process.poll() is None:
             assert time.monotonic() < deadline, screen
             if is_ready:
-                screen += os.read(ours, 4096).decode()
-            elif question := next((question for question in waiting if question in screen), None):
-                os.write(ours, f"{waiting.pop(question)}\n".encode())
+                screen += os.read(ours, 1 << 16).decode(errors="replace")
+            elif waiting and waiting[0][0] in screen[seen:]:
+                seen = len(screen)
+                os.write(ours, f"{waiting.pop(0)[1]}\n".encode())
     finally:
         process.kill()
         os.close(ours)

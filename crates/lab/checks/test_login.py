@@ -72,14 +72,16 @@ def test_login_refresh_and_logout(user: User, flags: str) -> None:
 
 @pytest.mark.parametrize(("answer", "outcome"), [("y", '{"sum":5}'), ("n", "cargo mcp login")])
 def test_a_401_on_a_terminal_offers_to_sign_in(user: User, answer: str, outcome: str) -> None:
-    assert outcome in run_on_terminal(f"{user.client} {ADD} --url {user.url}", user.home, {"[y/N]": answer}, VARIABLES)
+    assert outcome in run_on_terminal(
+        f"{user.client} {ADD} --url {user.url}", user.home, [("[y/N]", answer)], VARIABLES
+    )
 
 
 def test_a_password_input_is_asked_for_and_not_shown(client: Path, stdio_binary: Path, tmp_path: Path) -> None:
     entry = {"command": "${input:folder}/${input:name}"}
     inputs = [{"id": "folder", "description": "Where", "password": True}, {"id": "name", "description": "Which"}]
     (tmp_path / "mcp.json").write_text(json.dumps({"inputs": inputs, "servers": {"x": entry}}))
-    answers = {"Where:": str(stdio_binary.parent), "Which:": stdio_binary.name}
+    answers = [("Where:", str(stdio_binary.parent)), ("Which:", stdio_binary.name)]
     screen = run_on_terminal(f"{client} {ADD} --config mcp.json", tmp_path, answers)
     assert '{"sum":5}' in screen and stdio_binary.name in screen and str(stdio_binary.parent) not in screen
 

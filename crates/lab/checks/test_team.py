@@ -31,13 +31,6 @@ OWN_COMMAND = """enum Command {
 }"""
 
 
-def make_release_builds_quick(project: Project) -> None:
-    """Optimising would take minutes. With the dev profile's settings and folder, nothing is compiled again."""
-    as_dev = "opt-level = 0\ndebug-assertions = true\noverflow-checks = true\nincremental = true\n"
-    project.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\n', as_dev)
-    (project.root / "target/release").symlink_to("debug")
-
-
 def test_the_lock_file_for_generated_projects_is_up_to_date(kit: Project, tmp_path: Path) -> None:
     is_current = TWIN.read_text() == lock_for_generated_project(kit, tmp_path)
     assert is_current, f"{TWIN.name} is stale. Run `crates/lab/run lock`."
@@ -67,10 +60,10 @@ def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project
     assert "# More (optional secret)\n# DESK_EXTRA=\n" in (project.root / ".env.example").read_text()
     assert "get_ticket::tests::sends_the_request ... ok" in project.run("cargo test --locked")
 
-    make_release_builds_quick(project)
+    project.make_release_builds_quick()
     report = project.run("cargo xtask install claude-desktop --write-secrets")
     config = Path(re.findall(r"Wrote `acme-tools` to (.*)", report)[0])
-    assert "1 tools: get_ticket" in report and "hush" not in report and config.stat().st_mode & 0o777 == 0o600
+    assert "1 tool: get_ticket" in report and "hush" not in report and config.stat().st_mode & 0o777 == 0o600
     assert "get_ticket(id: string)" in run([client, "list", "--config", config], Path("/"))
     assert "claude-desktop: `acme-tools`" in project.run("cargo xtask doctor")
 
@@ -93,7 +86,7 @@ def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project
 
     with http_server(unpacked / "mcp-http-server", env={"DESK_TOKEN": "hush-hush"}) as url:
         assert "does not work" in project.run(f"cargo xtask install codex --url {url}", status=1, MCP_TOKEN="wrong")
-        assert "1 tools" in project.run(f"cargo xtask install codex --url {url}", MCP_TOKEN=TOKEN)
+        assert "1 tool" in project.run(f"cargo xtask install codex --url {url}", MCP_TOKEN=TOKEN)
     http = project.json("codex mcp get acme-tools --json")["transport"]
     assert (http["url"], http["bearer_token_env_var"]) == (url, "MCP_TOKEN")
 

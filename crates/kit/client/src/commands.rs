@@ -1,86 +1,19 @@
-//! `list`, `call`, `read`, `prompt` and `probe`.
+//! `call`, `read`, `prompt` and `probe`.
 
 use anyhow::{Result, bail};
 use kit_project::token::ProbeResult;
-use rmcp::ServiceError;
 use rmcp::model::*;
 use serde_json::json;
 
 use crate::arguments::{Pair, from_pairs};
 use crate::content;
-use crate::errors::{Refusal, RpcError, UsageError};
+use crate::errors::{Refusal, UsageError};
+use crate::listing::list_if_supported;
 use crate::lookup::{find_tool, not_found};
 use crate::options::CommonOptions;
 use crate::session::Session;
-use crate::signature::{fields, is_read_only, signature};
+use crate::signature::{prompt_signature, signature};
 use crate::terminal::say;
-
-pub async fn list(session: &Session, options: &CommonOptions) -> Result<()> {
-    let mcp = &session.mcp;
-    let Some(server) = mcp.peer_info() else { bail!("the server did not describe itself") };
-    let capabilities = &server.capabilities;
-    let tools = list_if_supported(session, capabilities.tools.is_some(), || mcp.list_all_tools()).await?;
-    let prompts = list_if_supported(session, capabilities.prompts.is_some(), || mcp.list_all_prompts()).await?;
-    let resources = list_if_supported(session, capabilities.resources.is_some(), || mcp.list_all_resources()).await?;
-    let templates =
-        list_if_supported(session, capabilities.resources.is_some(), || mcp.list_all_resource_templates()).await?;
-    if options.json {
-        let all = json!({
-            "server": server.server_info, "protocol": server.protocol_version,
-            "tools": tools, "prompts": prompts, "resources": resources, "resourceTemplates": templates,
-        });
-        return Ok(say(all.to_string())?);
-    }
-    let identity = server.server_info.as_ref().map(|server| format!("{} {}", server.name, server.version));
-    say(format!("{} (protocol {})", identity.as_deref().unwrap_or("A server"), server.protocol_version))?;
-    section("Tools", tools.iter().map(tool_entry))?;
-    section("Prompts", prompts.iter().map(|prompt| entry(&prompt_signature(prompt), prompt.description.as_deref())))?;
-    let resources = resources.iter().map(|resource| entry(&resource.uri, resource.description.as_deref()));
-    let templates = templates.iter().map(|template| entry(&template.uri_template, template.description.as_deref()));
-    section("Resources", resources.chain(templates))
-}
-
-/// An unknown method gives an empty list, because many servers with resources cannot list templates.
-async fn list_if_supported<T, Request>(
-    session: &Session,
-    is_supported: bool,
-    list: impl Fn() -> Request,
-) -> Result<Vec<T>>
-where
-    Request: Future<Output = Result<Vec<T>, ServiceError>>,
-{
-    let items = if is_supported { session.wait(list).await } else { Ok(Vec::new()) };
-    items.or_else(|error| match error.downcast_ref() {
-        Some(RpcError(refusal)) if refusal.code == ErrorCode::METHOD_NOT_FOUND => Ok(Vec::new()),
-        _ => Err(error),
-    })
-}
-
-fn section(title: &str, entries: impl Iterator<Item = String>) -> Result<()> {
-    let entries: Vec<String> = entries.collect();
-    Ok(if entries.is_empty() { Ok(()) } else { say(format!("\n{title}\n{}", entries.join("\n"))) }?)
-}
-
-fn entry(heading: &str, description: Option<&str>) -> String {
-    let lines = description.unwrap_or_default().trim().lines().map(|line| format!("\n      {line}"));
-    format!("  {heading}{}", lines.collect::<String>())
-}
-
-fn tool_entry(tool: &Tool) -> String {
-    let mut description = tool.description.as_deref().unwrap_or_default().trim().to_owned();
-    for field in fields(&tool.schema_as_json_value()) {
-        if let Some(about) = field.schema["description"].as_str() {
-            description += &format!("\n- {}: {}", field.name, about.replace('\n', "\n  "));
-        }
-    }
-    entry(&(signature(tool) + if is_read_only(tool) { "  [read-only]" } else { "" }), Some(&description))
-}
-
-fn prompt_signature(prompt: &Prompt) -> String {
-    let show =
-        |argument: &PromptArgument| argument.name.clone() + if argument.required == Some(true) { "" } else { "?" };
-    format!("{}({})", prompt.name, prompt.arguments.iter().flatten().map(show).collect::<Vec<_>>().join(", "))
-}
 
 pub async fn call(
     session: &Session,

@@ -56,10 +56,15 @@ impl fmt::Display for RpcError {
 impl fmt::Display for Refusal {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match &self.missing_scope {
-            Some(scope) => write!(formatter, "the server answered 403: the token lacks the scope `{scope}`."),
+            Some(scope) => write!(
+                formatter,
+                "the server answered 403: the token is valid, but lacks the scope `{scope}`. Get a token that has this \
+                 scope, or stop sending yours and sign in with `cargo mcp login --url URL --scope {}`.",
+                shlex::try_quote(scope).unwrap_or_default()
+            ),
             None => formatter.write_str(
-                "the server answered 401: it wants a bearer token, or another one. MCP_TOKEN goes only to this \
-                 project's server; to send a token to any URL, name its variable with --token-env. For a server with \
+                "the server answered 401: the bearer token is missing or wrong. MCP_TOKEN is sent only to this \
+                 project's server. To send a token to another, name its variable with --token-env. For a server with \
                  OAuth, use `cargo mcp login`.",
             ),
         }

@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, Notify};
 
 use crate::arguments::{Pair, from_pairs};
 use crate::options::CommonOptions;
-use crate::signature::{fields, type_name};
+use crate::signature::{fields, list, type_name};
 use crate::terminal::{ask, is_yes, note};
 
 pub struct Handler {
@@ -35,7 +35,9 @@ impl Handler {
         let wanted = self.answers.iter().filter(|(key, _)| form["properties"].get(key).is_some());
         let wanted: Vec<Pair> = wanted.cloned().collect();
         let content = with_defaults(form, &wanted);
-        let content = content.inspect_err(|mistake| note(format!("--answer does not fit the question: {mistake}")));
+        let content = content.inspect_err(|mistake| {
+            note(format!("The question is declined, because --answer does not fit it. {mistake}"))
+        });
         // If `--answer` fills in no field of this form, the user has not agreed to it.
         content.ok().filter(|_| !wanted.is_empty())
     }
@@ -46,9 +48,34 @@ fn with_defaults(form: &Value, answers: &[Pair]) -> Result<JsonObject, String> {
     let fields = fields(form);
     let defaults = fields.iter().filter_map(|field| Some((field.name.into(), field.schema.get("default")?.clone())));
     let content = from_pairs(form, answers, Some(defaults.collect()))?;
-    match fields.iter().find(|field| field.required && !content.contains_key(field.name)) {
-        Some(field) => Err(format!("`{}` is missing.", field.name)),
-        None => Ok(content),
+    for field in &fields {
+        match content.get(field.name).map(|answer| broken_rule(field.schema, answer)) {
+            None if field.required => return Err(format!("`{}` is missing.", field.name)),
+            Some(Some(rule)) => return Err(format!("`{}` must {rule}.", field.name)),
+            _ => {}
+        }
+    }
+    Ok(content)
+}
+
+/// The limit of a form's field that `answer` passes, in words that follow "must".
+fn broken_rule(field: &Value, answer: &Value) -> Option<String> {
+    let (number, length) = (answer.as_f64(), answer.as_str().map(|text| text.chars().count() as f64));
+    let is_under =
+        |given: Option<f64>, keyword| given.zip(field[keyword].as_f64()).is_some_and(|(given, least)| given < least);
+    let is_over =
+        |given: Option<f64>, keyword| given.zip(field[keyword].as_f64()).is_some_and(|(given, most)| given > most);
+    let choices = list(&field["enum"]);
+    if is_under(number, "minimum") {
+        Some(format!("be at least {}", field["minimum"].as_f64()?))
+    } else if is_over(number, "maximum") {
+        Some(format!("be at most {}", field["maximum"].as_f64()?))
+    } else if is_under(length, "minLength") {
+        Some(format!("have at least {} characters", field["minLength"]))
+    } else if is_over(length, "maxLength") {
+        Some(format!("have at most {} characters", field["maxLength"]))
+    } else {
+        (!choices.is_empty() && !choices.contains(answer)).then(|| format!("be one of {}", type_name(field, field)))
     }
 }
 
@@ -69,9 +96,9 @@ async fn ask_each_field(form: &Value) -> Option<JsonObject> {
                 break;
             }
             let only_this = json!({ "properties": { field.name: field.schema } });
-            match from_pairs(&only_this, &[(field.name.into(), line)], None) {
+            match with_defaults(&only_this, &[(field.name.into(), line)]) {
                 Ok(answer) => break content.extend(answer),
-                Err(mistake) => note(format!("  {mistake} (Ctrl-D declines)")),
+                Err(mistake) => note(format!("  {mistake} Try again, or press Ctrl-D to decline.")),
             }
         }
     }

@@ -91,7 +91,7 @@ async fn handshake(
     process: Option<&ServerProcess>,
 ) -> Result<Client, Failure> {
     let limit = options.timeout.unwrap_or(usual_limit);
-    let transport = Traced { transport, enabled: options.trace };
+    let transport = Traced::new(transport, options);
     let failure = tokio::select! {
         biased;
         error = detector.next() => return Err(Failure::Rejected(error)),

@@ -57,7 +57,7 @@ pub fn transport(
 }
 
 pub fn explain(failure: &DynamicTransportError) -> anyhow::Error {
-    // rmcp has no type for a 401 without a challenge, or for a body that is not JSON. Tests pin its two texts.
+    // rmcp has no type for a 401 or 403 without a challenge, or for a body that is not JSON. Tests pin its texts.
     match failure.error.downcast_ref::<HttpError>() {
         Some(HttpError::AuthRequired(error)) => {
             Refusal { challenge: Some(error.www_authenticate_header.clone()), missing_scope: None }.into()
@@ -67,10 +67,17 @@ pub fn explain(failure: &DynamicTransportError) -> anyhow::Error {
                 Refusal { challenge: Some(error.www_authenticate_header.clone()), missing_scope: Some(scope.clone()) }
                     .into()
             }
-            None => anyhow!("the server answered 403, and does not allow this ({}).", error.www_authenticate_header),
+            None => anyhow!(
+                "the server answered 403: the token does not allow this ({}). Ask whoever runs the server which \
+                 scope it needs.",
+                error.www_authenticate_header
+            ),
         },
         Some(HttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP 401") => {
             Refusal { challenge: None, missing_scope: None }.into()
+        }
+        Some(HttpError::UnexpectedServerResponse(text)) if text.starts_with("HTTP 403") => {
+            anyhow!("the server does not allow this request ({}).", shorten(text.trim(), 400))
         }
         Some(HttpError::UnexpectedServerResponse(text)) if text.starts_with("could not parse JSON") => {
             unreadable::error(shorten(text, 400))

@@ -16,6 +16,7 @@ mod errors;
 mod handler;
 mod handshake;
 mod http;
+mod listing;
 mod login;
 mod lookup;
 #[cfg(feature = "sign-in")]
@@ -63,7 +64,7 @@ fn exit_code(outcome: Result<()>) -> ExitCode {
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    terminal::note(format!("error: {error:#}"));
+    terminal::report(&error);
     ExitCode::from(if error.is::<UsageError>() { 2 } else { 1 })
 }
 
@@ -83,7 +84,7 @@ async fn run_until_signal(action: &Action) -> Result<()> {
     // Dropping a request in progress sends the server a cancellation.
     let outcome = tokio::select! {
         biased;
-        _ = signals.next() => Err(anyhow!("cancelled")),
+        _ = signals.next() => Err(anyhow!("the command was cancelled.")),
         outcome = run(action, &mut session) => outcome,
     };
     if let Some(session) = session {
@@ -97,7 +98,7 @@ async fn run(action: &Action, slot: &mut Option<Session>) -> Result<()> {
     let (common, environment) = (action.common(), &Environment::load()?);
     let session = open(common, environment, slot);
     match action {
-        Action::List { .. } => commands::list(session.await?, common).await,
+        Action::List { .. } => listing::list(session.await?, common).await,
         Action::Call { tool, pairs, args, .. } => {
             commands::call(session.await?, common, tool, pairs, args.clone()).await
         }

@@ -59,7 +59,8 @@ async fn choose_server(options: &CommonOptions, environment: &Environment) -> Re
         endpoint.headers.remove("authorization");
         return Ok((endpoint, account));
     }
-    let advice = "name an HTTP server with --url or --config, and give it no token of its own.";
+    let advice =
+        "signing in needs an HTTP server. Name one with --url or --config, and do not give it a token as well.";
     bail!(UsageError(advice.into()))
 }
 

@@ -20,8 +20,8 @@ pub fn find_tool<'a>(tools: &'a [Tool], name: &str) -> Result<&'a Tool, UsageErr
 /// A sentence that says that there is no `kind` of thing named `wrong`.
 pub fn not_found(kind: &str, wrong: &str, known: &[&str]) -> String {
     match nearest(wrong, known) {
-        Some(position) => format!("There is no {kind} `{wrong}`; the nearest is `{}`.", known[position]),
-        None => format!("There is no {kind} `{wrong}`, nor any other."),
+        Some(position) => format!("There is no {kind} `{wrong}`. The nearest is `{}`.", known[position]),
+        None => format!("There is no {kind} `{wrong}`, and there are no others."),
     }
 }
 

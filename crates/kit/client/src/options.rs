@@ -12,16 +12,16 @@ use crate::arguments::{Pair, parse_pair};
 #[derive(Args)]
 #[command(next_help_heading = "Server and output")]
 pub struct CommonOptions {
-    /// A Streamable HTTP server
+    /// Use the Streamable HTTP server at this URL
     #[arg(long, group = "target")]
     pub url: Option<Url>,
-    /// A host's config file, JSON or TOML
+    /// Use a server from a host's config file, in JSON or TOML
     #[arg(long, group = "target", value_name = "FILE")]
     pub config: Option<PathBuf>,
-    /// The entry in that file, if it has several
+    /// Choose the entry in that file, if it has several
     #[arg(long, requires = "config", value_name = "NAME")]
     pub server: Option<String>,
-    /// A command that starts a stdio server
+    /// After `--`, use the stdio server that this command starts
     #[arg(last = true, group = "target")]
     pub command: Vec<String>,
     /// The variable with the bearer token for --url [default: MCP_TOKEN, for this project's server only]
@@ -36,7 +36,7 @@ pub struct CommonOptions {
     /// Let COMMAND see one of this project's secrets
     #[arg(long, requires = "command", value_name = "VARIABLE")]
     pub pass_env: Vec<String>,
-    /// Answer the server's questions, or a config file's ${input:KEY}, with this and not on the terminal
+    /// Give an answer in advance, to the server's question or to a config file's ${input:KEY}
     #[arg(long, value_name = "KEY=VALUE", value_parser = parse_pair)]
     pub answer: Vec<Pair>,
     /// Where to save images and other binary content [default: the temporary folder]
@@ -45,10 +45,10 @@ pub struct CommonOptions {
     /// Print JSON, for scripts
     #[arg(long)]
     pub json: bool,
-    /// Print each protocol message to stderr
+    /// Show the protocol's messages on stderr. With --json, each is whole and on one line
     #[arg(long)]
     pub trace: bool,
-    /// Speak this revision, such as 2025-06-18 [default: the newest that works]
+    /// Use this revision of the protocol, such as 2025-06-18 [default: the newest that works]
     #[arg(long, value_name = "REVISION", value_parser = revision)]
     pub protocol: Option<ProtocolVersion>,
     /// How long the server may stay silent [default: 20 to connect, then 90]

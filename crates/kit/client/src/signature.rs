@@ -1,6 +1,6 @@
 //! Reads any server's schemas well enough to show them as signatures.
 
-use rmcp::model::Tool;
+use rmcp::model::{Prompt, PromptArgument, Tool};
 use serde_json::Value;
 
 /// Stops a schema that refers to itself.
@@ -16,6 +16,13 @@ pub struct Field<'a> {
 pub fn signature(tool: &Tool) -> String {
     let schema = tool.schema_as_json_value();
     format!("{}({})", tool.name, field_list(&schema, &schema, 0))
+}
+
+/// As in `welcome(name, language?)`.
+pub fn prompt_signature(prompt: &Prompt) -> String {
+    let show =
+        |argument: &PromptArgument| argument.name.clone() + if argument.required == Some(true) { "" } else { "?" };
+    format!("{}({})", prompt.name, prompt.arguments.iter().flatten().map(show).collect::<Vec<_>>().join(", "))
 }
 
 pub fn is_read_only(tool: &Tool) -> bool {

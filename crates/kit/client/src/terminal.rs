@@ -3,6 +3,8 @@
 use std::io::{self, BufRead, Write};
 use std::sync::RwLock;
 
+use kit_project::colour::{self, BAD, PLAIN, Style, paint};
+
 static TOKENS: RwLock<Vec<String>> = RwLock::new(Vec::new());
 
 /// Keeps `token` out of everything that is printed from now on.
@@ -18,6 +20,11 @@ pub fn say(text: impl AsRef<str>) -> io::Result<()> {
     writeln!(io::stdout(), "{}", sanitize(text.as_ref()))
 }
 
+/// Like [`say`], with a colour for each piece.
+pub fn say_styled(pieces: &[(Style, &str)]) -> io::Result<()> {
+    writeln!(colour::stdout(), "{}", painted(pieces))
+}
+
 pub fn say_without_newline(text: &str) -> io::Result<()> {
     write!(io::stdout(), "{}", sanitize(text))?;
     io::stdout().flush()
@@ -26,6 +33,15 @@ pub fn say_without_newline(text: &str) -> io::Result<()> {
 /// Prints a line that is not part of the result.
 pub fn note(text: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", sanitize(text.as_ref()));
+}
+
+/// Like [`note`], with a colour for each piece.
+pub fn note_styled(pieces: &[(Style, &str)]) {
+    let _ = writeln!(colour::stderr(), "{}", painted(pieces));
+}
+
+pub fn report(error: &anyhow::Error) {
+    note_styled(&[(BAD, "error:"), (PLAIN, &format!(" {error:#}"))]);
 }
 
 /// The user's next line, or `None` at the end of input.
@@ -53,12 +69,18 @@ pub fn shorten(text: &str, characters: usize) -> String {
     }
 }
 
+pub fn without_tokens(text: &str) -> String {
+    let hide = |text: String, token: &String| text.replace(token, "[token]");
+    TOKENS.read().iter().flat_map(|tokens| tokens.iter()).fold(text.into(), hide)
+}
+
+fn painted(pieces: &[(Style, &str)]) -> String {
+    pieces.iter().map(|(style, text)| paint(*style, sanitize(text))).collect()
+}
+
 /// Control characters become `\u001b` and the like, which inside JSON also keeps their meaning.
 fn sanitize(text: &str) -> String {
-    let mut text = text.replace("\r\n", "\n");
-    for token in TOKENS.read().iter().flat_map(|tokens| tokens.iter()) {
-        text = text.replace(token, "[token]");
-    }
+    let text = without_tokens(&text.replace("\r\n", "\n"));
     let mut safe = String::with_capacity(text.len());
     for c in text.chars() {
         let reorders_text = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -153,7 +153,11 @@ pub async fn require_token(State(auth): State<Arc<Auth>>, mut request: Request, 
 
 pub async fn metadata(State(auth): State<Arc<Auth>>) -> Response {
     let Some(Verifier { issuer, scopes, .. }) = &auth.oauth else {
-        return Refusal(StatusCode::NOT_FOUND, "OAuth is off. --oauth-issuer turns it on.".into()).into_response();
+        return Refusal(
+            StatusCode::NOT_FOUND,
+            "This server does not use OAuth. To switch it on, start the server with --oauth-issuer.".into(),
+        )
+        .into_response();
     };
     let mut metadata = json!({
         "resource": auth.url.as_str(),

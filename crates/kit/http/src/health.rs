@@ -44,7 +44,7 @@ impl Health {
 
 /// Fails only if a restart is the remedy.
 pub async fn liveness(State(health): State<Arc<Health>>) -> Verdict {
-    verdict(!health.capacity.is_stuck(), "Every slot is held by a call that is past its time limit.\n")
+    verdict(!health.capacity.is_stuck(), "As many calls as --max-calls allows are blocked past their time limits.\n")
 }
 
 pub async fn readiness(State(health): State<Arc<Health>>) -> Verdict {

@@ -74,7 +74,7 @@ pub async fn accept_until(
 
 async fn turn_away(stream: TcpStream) {
     // A client takes an answer that comes before its request for a broken connection.
-    let _ = timeout(Duration::from_secs(1), stream.readable()).await;
+    let _ = timeout(Duration::from_secs(1), stream.peek(&mut [0])).await;
     say_and_close(stream, TOO_MANY).await;
 }
 

@@ -13,9 +13,12 @@ use reqwest::Url;
 /// Serves this project's MCP tools over HTTP. Clients send the bearer token in MCP_TOKEN.
 #[derive(Parser)]
 #[command(name = "mcp-http-server")]
+#[command(
+    after_help = "Examples:\n  mcp-http-server\n  MCP_TOKEN=$(openssl rand -hex 32) mcp-http-server --bind 0.0.0.0:9999 --public-url https://mcp.example.com"
+)]
 pub struct Options {
     /// The address and port to listen on
-    #[arg(long, env = "MCP_BIND", default_value = "127.0.0.1:9999")]
+    #[arg(long, env = "MCP_BIND", value_name = "ADDRESS", default_value = "127.0.0.1:9999")]
     pub bind: SocketAddr,
     /// The URL by which clients reach this server, such as https://mcp.example.com
     #[arg(long, env = "MCP_PUBLIC_URL", value_name = "URL", value_parser = web_url)]
@@ -87,7 +90,7 @@ impl Options {
         let is_exposed = self.is_exposed();
         if self.no_auth && (is_exposed || self.oauth_issuer.is_some()) {
             bail!(
-                "--no-auth is for this machine only: it cannot go with a non-loopback --bind, --public-url \
+                "--no-auth is for this machine only. It cannot be used with a non-loopback --bind, --public-url \
                  or --oauth-issuer. Leave it out, and set MCP_TOKEN or --oauth-issuer."
             );
         }
@@ -121,12 +124,12 @@ impl Options {
                  that grants nothing to any application that asks. If every token for this audience is meant to be \
                  let in, say so with --oauth-any-token."
             ),
-            (false, true) => bail!("--oauth-any-token cannot go with --oauth-scope. Leave one of them out."),
+            (false, true) => bail!("--oauth-any-token cannot be used with --oauth-scope. Leave one of them out."),
             _ => {}
         }
         for scope in scopes {
             if !scope.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'"' && byte != b'\\') {
-                bail!("--oauth-scope {scope} is no scope. A scope is ASCII, with no quote or backslash.");
+                bail!("--oauth-scope {scope} is not a valid scope. A scope is ASCII text, with no quote or backslash.");
             }
             if scope.ends_with("/.default") {
                 bail!("no token ever holds the scope {scope}. For --oauth-scope, name one that the API exposes.");
@@ -150,7 +153,7 @@ fn web_url(text: &str) -> Result<Url, &'static str> {
     Url::parse(text.trim())
         .ok()
         .filter(is_plain)
-        .ok_or("expected a URL like https://example.com, with no wildcard or query")
+        .ok_or("give a URL like https://example.com, with no wildcard or query")
 }
 
 /// The Host check goes by name alone, so a port is dropped.
@@ -158,7 +161,7 @@ fn host_name(text: &str) -> Result<String, &'static str> {
     let authority = text.trim().parse::<Authority>().ok().filter(|_| !text.contains(['*', '@']));
     authority
         .map(|authority| authority.host().into())
-        .ok_or("expected a name like tools.internal, with no scheme or wildcard")
+        .ok_or("give a name like tools.internal, with no scheme or wildcard")
 }
 
 fn seconds(text: &str) -> Result<Duration, std::num::ParseIntError> {

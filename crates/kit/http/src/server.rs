@@ -96,7 +96,10 @@ impl HttpServer {
         metrics.declare(&server);
         let missing = server.missing_secrets();
         if !missing.is_empty() {
-            bail!("set {} in the environment, or in .env. See .env.example.", missing.join(" and "));
+            bail!(
+                "the server cannot start without {}. Set it in the environment, or in .env as .env.example shows.",
+                missing.join(" and ")
+            );
         }
         tokio::select! {
             started = server.start() => started?,

@@ -1,11 +1,12 @@
 //! The one reader of `.env` files.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::Path;
 
 use adotenv::{BareKeys, DiagnosticCode, Dialect, DoubleEscapes, UnknownEscapes};
 use anyhow::{Context, Result, anyhow};
+
+use crate::files::read;
 
 /// Values are literal. The one escape is `\"`, without which a double-quoted value could hold no quote.
 const DIALECT: Dialect = Dialect::PORTABLE
@@ -25,14 +26,10 @@ pub struct EnvFile {
 impl EnvFile {
     /// Reads the file at `path`. A file that does not exist has no variables.
     pub fn read(path: &Path) -> Result<Self> {
-        match std::fs::read_to_string(path) {
-            Ok(text) => Self::parse(&text).with_context(|| format!("cannot read {}", path.display())),
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
-            Err(error) if error.kind() == ErrorKind::InvalidData => {
-                Err(anyhow!("{} is not UTF-8 text. Save it again with the encoding UTF-8.", path.display()))
-            }
-            Err(error) => Err(anyhow!("cannot read {}: {error}", path.display())),
+        if path.try_exists().is_ok_and(|exists| !exists) {
+            return Ok(Self::default());
         }
+        Self::parse(&read(path)?).with_context(|| format!("cannot read {}", path.display()))
     }
 
     /// Parses the text of a file. An error gives the line's number, and never its text.

@@ -1,13 +1,19 @@
 //! Small helpers for reading files and folders.
 
 use std::fs;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 
 /// Reads a text file, without its byte order mark.
 pub fn read(path: &Path) -> Result<String> {
-    let text = fs::read_to_string(path).with_context(|| format!("cannot read {} as UTF-8 text", path.display()))?;
+    let text = fs::read_to_string(path).map_err(|error| match error.kind() {
+        ErrorKind::InvalidData => {
+            anyhow!("{} is not UTF-8 text. Save it again with the encoding UTF-8.", path.display())
+        }
+        _ => anyhow!("cannot read {}: {error}", path.display()),
+    })?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 

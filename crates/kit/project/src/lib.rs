@@ -1,11 +1,13 @@
 //! What the servers, the client and xtask all know about a project.
 //!
-//! It depends on neither rmcp nor tokio, so that xtask builds quickly. The feature `hosts` adds the
-//! modules `hosts` and `token`, which the servers do not need.
+//! It depends on neither rmcp nor tokio, so that xtask builds quickly. The features `colour` and `hosts`
+//! add the modules `colour`, `hosts` and `token`, which the servers do not need.
 #![warn(missing_docs)]
 
 pub mod address;
 mod cargo;
+#[cfg(feature = "colour")]
+pub mod colour;
 pub mod describe;
 mod env_file;
 mod envelope;

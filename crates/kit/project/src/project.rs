@@ -26,8 +26,9 @@ pub struct Project {
 impl Project {
     /// The project around the current folder. It is an error if there is none.
     pub fn find() -> Result<Self> {
-        Self::containing(&env::current_dir()?)?
-            .with_context(|| format!("no folder from here up has {NAME_FILE}. Run this inside the project."))
+        Self::containing(&env::current_dir()?)?.with_context(|| {
+            format!("this folder is not in a project, which would have the file {NAME_FILE}. Run this inside one.")
+        })
     }
 
     /// The project that `folder` is in, if any.

@@ -19,7 +19,7 @@ pub struct Options {
 pub fn run(project: &Project, options: &Options) -> Result<()> {
     ensure!(
         options.accept || project.path(FILE).exists(),
-        "there is no {FILE} yet. `cargo xtask contract --accept` records one."
+        "there is no {FILE} yet. To record one, run `cargo xtask contract --accept`."
     );
     let server = project.build_server()?;
     if options.accept {

@@ -3,6 +3,7 @@
 use std::fs::{self, Permissions};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use similar::TextDiff;
@@ -90,6 +91,11 @@ pub fn styled_like(model: &str, text: &str) -> String {
 pub fn line_ends_like(model: &str, text: &str) -> String {
     let is_crlf = model.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
     if is_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() }
+}
+
+/// Each file with the time of its last change, to compare with a later look.
+pub fn modification_times(files: impl Iterator<Item = PathBuf>) -> Vec<(Option<SystemTime>, PathBuf)> {
+    files.map(|file| (file.metadata().and_then(|metadata| metadata.modified()).ok(), file)).collect()
 }
 
 pub fn diff(name: &str, before: &str, after: &str) -> String {

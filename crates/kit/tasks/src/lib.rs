@@ -45,12 +45,13 @@ mod server_copy;
 mod templates;
 mod upgrade;
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 pub use anyhow::Result;
 use clap::{ArgMatches, Command, FromArgMatches, Subcommand};
 pub use kit_project::Project;
+use kit_project::colour::{self, BAD, paint};
 
 use crate::commands::KitCommand;
 
@@ -74,9 +75,13 @@ pub fn exit_code(outcome: Result<()>) -> ExitCode {
     if error.downcast_ref::<std::io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }
-    eprintln!("error: {error:#}");
+    report(&error);
     interrupt::exit_if_requested();
     ExitCode::FAILURE
+}
+
+fn report(error: &anyhow::Error) {
+    let _ = writeln!(colour::stderr(), "{} {error:#}", paint(BAD, "error:"));
 }
 
 fn command_line<C: Subcommand>() -> Command {
@@ -87,6 +92,7 @@ fn command_line<C: Subcommand>() -> Command {
     Command::new("xtask")
         .bin_name("cargo xtask")
         .about("The generator and the other project commands")
+        .after_help("Example:\n  cargo xtask new-tool greet --arg name:string --try")
         .subcommands(commands.enumerate().map(|(position, command)| command.display_order(position)))
         .subcommand_required(true)
         .arg_required_else_help(true)
@@ -98,5 +104,24 @@ fn run<C: Subcommand>(matches: &ArgMatches, run_own: impl FnOnce(&Project, C) ->
         run_own(&project, C::from_arg_matches(matches)?)
     } else {
         KitCommand::from_arg_matches(matches)?.run(&project)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Subcommand)]
+    enum NoCommands {}
+
+    #[test]
+    fn every_help_has_examples_that_parse_and_describes_each_argument() {
+        let xtask = command_line::<NoCommands>();
+        for command in xtask.get_subcommands().chain([&xtask]) {
+            assert!(command.get_arguments().all(|argument| argument.get_help().is_some()), "{command}");
+            for example in command.get_after_help().unwrap().to_string().lines().skip(1) {
+                xtask.clone().try_get_matches_from(&shlex::split(example).unwrap()[1..]).unwrap();
+            }
+        }
     }
 }

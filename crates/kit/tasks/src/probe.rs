@@ -22,7 +22,7 @@ pub fn describe(binary: &Path) -> Result<Description> {
 
 pub fn tool_names(server: &mut Command, limit: Duration) -> Result<Vec<String>> {
     let list = request(server, "tools/list", json!({}), limit)?;
-    let tools = list["tools"].as_array().context("the server's answer is no list of tools")?;
+    let tools = list["tools"].as_array().context("the server's answer is not a list of tools")?;
     Ok(tools.iter().filter_map(|tool| tool["name"].as_str().map(String::from)).collect())
 }
 
@@ -60,7 +60,7 @@ fn first_message(command: &mut Command, input: Option<Value>, limit: Duration) -
     let problem = match line {
         Ok(line) => match serde_json::from_slice(&line) {
             Ok(message) => return Ok(message),
-            Err(_) => format!("printed {:?}, which is no MCP message", String::from_utf8_lossy(&line)),
+            Err(_) => format!("printed {:?}, which is not an MCP message", String::from_utf8_lossy(&line)),
         },
         Err(RecvTimeoutError::Timeout) => format!("did not answer within {limit:?}"),
         Err(RecvTimeoutError::Disconnected) => "ended without answering".into(),

@@ -17,11 +17,11 @@ use crate::lookup::find_tool;
 use crate::options::CommonOptions;
 use crate::session::Session;
 use crate::signature::is_read_only;
-use crate::terminal::{ask, is_yes, note, say, shorten};
+use crate::terminal::{ask, is_yes, note, report, say, shorten};
 
 #[derive(Args)]
 pub struct ChatOptions {
-    /// Answer this once; without it, hold a conversation
+    /// One message to answer. Leave it out to hold a conversation
     message: Option<String>,
     /// Run tools that are not read-only without asking
     #[arg(long)]
@@ -48,7 +48,7 @@ pub async fn run(session: &Session, options: &ChatOptions, environment: &Environ
     if let Some(message) = &options.message {
         return chat.answer(message).await;
     }
-    note("Type a message. Ctrl-D ends the conversation.");
+    note("Type a message. To end the conversation, type exit or press Ctrl-D.");
     let mut editor = DefaultEditor::new()?;
     loop {
         let line;
@@ -56,11 +56,12 @@ pub async fn run(session: &Session, options: &ChatOptions, environment: &Environ
         match line {
             Err(ReadlineError::Eof | ReadlineError::Interrupted) => return Ok(()),
             Err(error) => return Err(error.into()),
+            Ok(line) if ["exit", "quit"].contains(&line.trim().to_lowercase().trim_start_matches('/')) => return Ok(()),
             Ok(line) if line.trim().is_empty() => {}
             Ok(line) => {
                 editor.add_history_entry(&line)?;
                 if let Err(error) = chat.answer(&line).await {
-                    note(format!("error: {error:#}"));
+                    report(&error);
                 }
             }
         }
@@ -85,7 +86,7 @@ impl Chat<'_> {
                 calls_made.extend(self.run_tools(&reply).await?);
             }
         }
-        bail!("stopped after {max_rounds} rounds of tool calls with no answer. --max-rounds allows more.")
+        bail!("the model gave no answer after {max_rounds} rounds of tool calls. To allow more, raise --max-rounds.")
     }
 
     /// Records the model's final reply, and prints it unless it was streamed.
@@ -93,7 +94,7 @@ impl Chat<'_> {
         ensure!(!reply.text.trim().is_empty(), "the model's reply is empty. It may have run out of tokens.");
         self.messages.push(reply.message());
         if calls_made.is_empty() && self.options.message.is_some() {
-            note("(The model called no tool. If it should have, it may not be able to; `cargo mcp eval` tells.)");
+            note("(The model called no tool. If it should have, measure how well it chooses with `cargo mcp eval`.)");
         }
         if self.options.common.json {
             say(json!({ "answer": reply.text, "calls": calls_made }).to_string())?;

@@ -50,7 +50,7 @@ struct Case {
 }
 
 pub async fn run(session: &Session, options: &EvalOptions, environment: &Environment) -> Result<()> {
-    ensure!((0.0..=1.0).contains(&options.threshold), "--threshold is a share, from 0 to 1");
+    ensure!((0.0..=1.0).contains(&options.threshold), "--threshold must be a number from 0 to 1.");
     let cases = read(options).with_context(|| format!("in {}", options.file.display()))?;
     let model = Model::connect(&options.model, session, environment).await?;
     for name in cases.iter().filter_map(|case| case.tool.as_ref()) {
@@ -78,7 +78,7 @@ pub async fn run(session: &Session, options: &EvalOptions, environment: &Environ
         true => json!({ "cases": rows, "hits": all_hits, "tries": tries, "passRate": rate }).to_string(),
         false => format!("Pass rate: {all_hits}/{tries} ({:.0}%)", rate * 100.0),
     })?;
-    ensure!(rate >= options.threshold, "the pass rate is below the threshold of {}", options.threshold);
+    ensure!(rate >= options.threshold, "the pass rate is below the threshold of {}.", options.threshold);
     Ok(())
 }
 

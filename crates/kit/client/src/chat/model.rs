@@ -26,22 +26,22 @@ pub struct ModelOptions {
     /// The local runtime that serves the model
     #[arg(long, value_name = "NAME", required_unless_present = "base_url", conflicts_with = "base_url")]
     runtime: Option<Runtime>,
-    /// Any OpenAI-compatible endpoint, such as http://localhost:8000/v1; MCP_CHAT_API_KEY holds its key
+    /// Any OpenAI-compatible endpoint, such as http://localhost:8000/v1. Put its key in MCP_CHAT_API_KEY
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
     /// The model's name [default: the first that the runtime lists]
     #[arg(long, value_name = "NAME")]
     model: Option<String>,
-    /// Offer only these tools; small models choose better among few
+    /// Offer only these tools. A small model chooses better among a few
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     tools: Vec<String>,
     /// Instructions for the model
     #[arg(long, value_name = "TEXT")]
     system: Option<String>,
-    /// 0 makes the model's choices as repeatable as it can [default: the runtime's]
+    /// How much the model's answers vary. With 0 they vary least [default: the runtime's]
     #[arg(long, value_name = "NUMBER")]
     temperature: Option<f64>,
-    /// Show the answer as it is written; some runtimes garble tool calls then
+    /// Show the answer as it is written. Some runtimes then garble tool calls
     #[arg(long)]
     stream: bool,
 }
@@ -69,8 +69,26 @@ impl<'a> Model<'a> {
         let http = crate::http::client(&Url::parse(&base_url).context("--base-url is not a URL")?)?;
         let key = environment.variable(CHAT_API_KEY).inspect(|key| hide(key));
         let mut model = Self { tools, options, http, base_url, key, name: String::new() };
-        model.name = model.choose_name().await?;
+        model.name = model.check_base_url(model.choose_name().await).await?;
         Ok(model)
+    }
+
+    /// A base URL without its `/v1` fails differently in each runtime. So after any failure, this looks there.
+    async fn check_base_url<T>(&self, outcome: Result<T>) -> Result<T> {
+        let (base, lists_models) =
+            (&self.base_url, async |path| self.listing(path).await.is_ok_and(|listing| listing["data"].is_array()));
+        if outcome.is_err()
+            && !base.ends_with("/v1")
+            && !lists_models("models").await
+            && lists_models("v1/models").await
+        {
+            bail!("the runtime's API is at {base}/v1, and not at {base}. Use --base-url {base}/v1.");
+        }
+        outcome
+    }
+
+    async fn listing(&self, path: &str) -> Result<Value> {
+        self.send(Method::GET, path, None).await?.json().await.context("the list of models is not JSON")
     }
 
     async fn choose_name(&self) -> Result<String> {
@@ -79,8 +97,7 @@ impl<'a> Model<'a> {
         if let Some(name) = wanted.filter(|_| !matches!(self.options.runtime, Some(Runtime::FoundryLocal))) {
             return Ok(name.into());
         }
-        let listing: Value =
-            self.send(Method::GET, "models", None).await?.json().await.context("the list of models is not JSON")?;
+        let listing = self.listing("models").await?;
         let ids = listing["data"].as_array().into_iter().flatten().filter_map(|model| model["id"].as_str());
         let ids: Vec<&str> = ids.filter(|id| !id.contains("embed")).collect();
         let first = ids.first().with_context(|| format!("the runtime lists no model. {}", self.how_to_start()))?;
@@ -95,6 +112,10 @@ impl<'a> Model<'a> {
 
     /// With `echo`, a streamed reply's text is printed as it comes.
     pub async fn complete(&self, messages: &[Value], echo: bool) -> Result<Reply> {
+        self.check_base_url(self.request_reply(messages, echo).await).await
+    }
+
+    async fn request_reply(&self, messages: &[Value], echo: bool) -> Result<Reply> {
         let mut body = json!({ "model": self.name, "messages": messages, "stream": self.options.stream });
         if !self.tools.is_empty() {
             let function = |tool: &Tool| {
@@ -144,7 +165,7 @@ impl<'a> Model<'a> {
                 bail!("this llama-server cannot call tools until it is started with --jinja.")
             }
             401 | 403 => bail!("the runtime answered {status}. Put its API key in {CHAT_API_KEY}."),
-            404 => bail!("the runtime answered {status}: {text}. Check --model, and that the base URL ends in /v1."),
+            404 => bail!("the runtime answered {status}: {text}. Check --model and --base-url."),
             _ => bail!("the runtime answered {status}: {text}"),
         }
     }

@@ -40,7 +40,11 @@ impl Reply {
         let is_filled = |part: &&Value| {
             part["content"].as_str().is_some_and(|text| !text.is_empty()) || !list(&part["tool_calls"]).is_empty()
         };
-        ensure!(choice.is_object(), "the runtime's reply is no chat completion: {}", shorten(&body.to_string(), 300));
+        ensure!(
+            choice.is_object(),
+            "the runtime's reply is not a chat completion: {}",
+            shorten(&body.to_string(), 300)
+        );
         let message = [&choice["message"], &choice["delta"]].into_iter().find(is_filled).unwrap_or(&Value::Null);
         self.text = message["content"].as_str().unwrap_or_default().into();
         self.extra.add(message, &MESSAGE_FIELDS);
@@ -52,7 +56,7 @@ impl Reply {
 
     pub fn add_chunk(&mut self, chunk: &Value) -> Result<()> {
         if let Some(error) = chunk.get("error").filter(|error| !error.is_null()) {
-            bail!("the runtime failed in mid-reply: {error}");
+            bail!("the runtime failed in the middle of its reply: {error}");
         }
         let delta = &chunk["choices"][0]["delta"];
         self.text += delta["content"].as_str().unwrap_or_default();

@@ -88,7 +88,7 @@ pub fn explain(error: AuthError) -> Error {
 }
 
 fn require_https(address: &str) -> Result<()> {
-    let url = Url::parse(address).with_context(|| format!("the issuer gives {address:?}, which is no URL"))?;
+    let url = Url::parse(address).with_context(|| format!("the issuer gives {address:?}, which is not a URL"))?;
     ensure!(
         is_secure(url.scheme(), url.host_str()),
         "cannot sign in: {url} is neither https nor on this machine, so others could read the tokens."

@@ -229,3 +229,27 @@ async fn eval_counts_hits_and_runs_no_tool() {
         assert!(!finish(&mut client(folder.path(), &words)).await.gives(status, &table).stderr.contains("tools/call"));
     }
 }
+
+#[tokio::test]
+async fn a_base_url_without_v1_gets_the_right_one() {
+    // Runtimes answer a wrong path in all of these ways.
+    for status in [404, 401, 200] {
+        let api = MockApi::start(move |request| match request.target.as_str() {
+            "/v1/models" => (200, json!({ "data": [{ "id": "tiny" }] }).to_string()),
+            _ => (status, json!({ "error": "Unexpected endpoint" }).to_string()),
+        })
+        .await;
+        for flags in ["", "--model tiny "] {
+            chat(&api, flags).await.gives(1, &[&format!("Use --base-url {}/v1.", api.url)]);
+        }
+    }
+}
+
+#[tokio::test]
+async fn exit_ends_a_conversation() {
+    let (api, folder) = (endpoint(Vec::new()).await, tempfile::tempdir().unwrap());
+    std::fs::write(folder.path().join("typed"), "first\nexit\nsecond\n").unwrap();
+    let mut command = client(folder.path(), &format!("chat --base-url {} -- SERVER", api.url));
+    finish(command.stdin(std::fs::File::open(folder.path().join("typed")).unwrap())).await.gives(0, &["All done."]);
+    assert_eq!(last_request(&api)["messages"], json!([{ "role": "user", "content": "first" }]));
+}

@@ -17,7 +17,7 @@ async fn values_are_typed_by_the_schema() {
 #[tokio::test]
 async fn a_mistake_gets_the_nearest_name_and_the_signature() {
     let signature = "echo(zip: string, count?: int)";
-    run("call ecko -- SERVER").await.gives(2, &["the nearest is `echo`", signature]);
+    run("call ecko -- SERVER").await.gives(2, &["The nearest is `echo`", signature]);
     run("call echo zipp=1 count=x -- SERVER")
         .await
         .gives(2, &["nearest is `zip`", "`count` must be int", "`zip` is missing", signature]);
@@ -70,8 +70,20 @@ async fn a_question_is_answered_only_with_what_the_user_gave() {
 }
 
 #[tokio::test]
+async fn a_trace_is_laid_out_for_people_and_exact_for_scripts() {
+    let zip = "9".repeat(2000);
+    let call = format!("call echo zip={zip} --trace");
+    let readable =
+        run(&format!("{call} -- SERVER")).await.gives(0, &["--> tools/call (request", "\"echo ...\""]).stderr;
+    assert!(readable.lines().all(|line| line.len() < 400), "{readable}");
+    let exact = run(&format!("{call} --json -- SERVER")).await.gives(0, &[]).stderr;
+    let messages = exact.lines().map(|line| serde_json::from_str::<Value>(&line[4..]).unwrap());
+    assert_eq!(messages.filter(|message| message["params"]["arguments"]["zip"] == zip).count(), 1);
+}
+
+#[tokio::test]
 async fn the_generation_is_found_or_forced() {
-    run("list --trace -- SERVER").await.gives(0, &["--> {", "server/discover", "<-- {", "\"initialize\""]);
+    run("list --trace -- SERVER").await.gives(0, &["--> server/discover", "<-- error for", "--> initialize"]);
     run("list -- SERVER fragile").await.gives(0, &["echo("]);
     assert!(
         !run("list --trace --protocol 2024-11-05 -- SERVER")

@@ -1,4 +1,4 @@
-use kit::testing::MockApi;
+use kit::testing::{MockApi, MockReply};
 
 use crate::run;
 
@@ -24,10 +24,18 @@ async fn a_call_that_hangs_is_cancelled() {
 
 #[tokio::test]
 async fn a_url_that_is_no_mcp_server_is_explained() {
-    for (status, words) in [(401, "bearer token"), (404, "/mcp"), (200, "/mcp")] {
+    for (status, words) in [(401, "bearer token"), (403, "does not allow"), (404, "/mcp"), (200, "/mcp")] {
         let api = MockApi::answering(status, "<html>").await;
         run(&format!("list --timeout 5 --url {}", api.url)).await.gives(1, &[words]);
     }
+}
+
+#[tokio::test]
+async fn a_token_without_a_scope_gets_advice_about_the_scope() {
+    let challenge = r#"Bearer error="insufficient_scope", scope="refunds""#;
+    let api = MockApi::replying(move |_| MockReply::new(403, "").header("www-authenticate", challenge)).await;
+    let ran = run(&format!("list --no-token --url {}", api.url)).await;
+    assert!(!ran.gives(1, &["lacks the scope `refunds`", "--scope refunds"]).stderr.contains("/mcp"));
 }
 
 #[cfg(unix)]
@@ -62,7 +70,7 @@ async fn ctrl_c_cancels_the_call() {
     let interrupt = format!("kill -INT {}", child.id().unwrap());
     assert!(std::process::Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
     stderr.read_to_string(&mut text).await.unwrap();
-    assert!(text.contains("notifications/cancelled") && text.contains("error: cancelled"), "{text}");
+    assert!(text.contains("notifications/cancelled") && text.contains("the command was cancelled"), "{text}");
 }
 
 #[tokio::test]

@@ -11,6 +11,8 @@ use serde_json::Value;
 use crate::error::{Error, Outcome, Result};
 use crate::suggest::shorten;
 
+pub const MISTAKES_HEADING: &str = "Invalid arguments. Fix these and call again:";
+
 /// A refusal names its field, as those of the schema's checker do.
 pub fn deserialize<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
     serde_path_to_error::deserialize(KeepingNulls(arguments.into())).map_err(invalid)
@@ -22,7 +24,7 @@ fn invalid(error: serde_path_to_error::Error<serde_json::Error>) -> Error {
 }
 
 pub fn refusal(mistakes: &[String]) -> Error {
-    let message = format!("Invalid arguments. Fix these and call again:\n- {}", mistakes.join("\n- "));
+    let message = format!("{MISTAKES_HEADING}\n- {}", mistakes.join("\n- "));
     Error::new(message).with_outcome(Outcome::BadArguments)
 }
 

@@ -10,6 +10,6 @@ mod walk;
 
 pub(crate) use aliases::ALIAS_LIST;
 pub(crate) use checker::Checker;
-pub(crate) use deserialize::deserialize;
+pub(crate) use deserialize::{MISTAKES_HEADING, deserialize};
 pub use parameters::Parameters;
 pub(crate) use parameters::schema_of;

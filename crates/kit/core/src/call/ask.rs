@@ -12,7 +12,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::event::Event;
 use super::rounds::{Binding, Retry, Rounds, Step};
-use crate::arguments::{Checker, deserialize, schema_of};
+use crate::arguments::{Checker, MISTAKES_HEADING, deserialize, schema_of};
 use crate::bail;
 use crate::caller::{Admission, Context, is_stateless};
 use crate::error::{Error, Result};
@@ -20,6 +20,9 @@ use crate::secrets::{Strictness, redact_with};
 
 const CANNOT_ASK: &str =
     "This needs an answer from the user, but this client cannot be asked, so the call stopped there.";
+
+/// A question is asked again after an answer that does not fit its form, up to this many times in all.
+const MOST_TRIES: usize = 3;
 
 /// How a call's questions reach the user.
 #[derive(Clone)]
@@ -61,27 +64,42 @@ impl Dialogue {
     pub async fn ask<T: DeserializeOwned + JsonSchema>(&self, key: Option<&str>, message: &str) -> Result<Option<T>> {
         let checker = Checker::new(&schema_of::<T>(), &mut Vec::new());
         let form = crate::schema::portable::publish(&checker.schema, &mut Vec::new());
+        let form = ElicitationSchema::from_json_schema(form)
+            .context("a form's fields must be strings, numbers, booleans or enums")?;
+        let (mut wording, mut tries) = (message.to_owned(), 0);
+        loop {
+            let answer = self.answer_to(&wording, form.clone(), key).await?;
+            if answer.action != ElicitationAction::Accept {
+                return Ok(None);
+            }
+            let mut fields = answer.content.and_then(|content| content.as_object().cloned()).unwrap_or_default();
+            let mistakes = match checker.check(&mut fields).and_then(|()| deserialize(fields)) {
+                Ok(answer) => return Ok(Some(answer)),
+                Err(error) => error.to_string().replace(MISTAKES_HEADING, ""),
+            };
+            tries += 1;
+            if tries == MOST_TRIES {
+                bail!("The user's answer does not fit the form:{mistakes}");
+            }
+            wording = format!("{message}\nYour last answer did not fit:{mistakes}");
+        }
+    }
+
+    async fn answer_to(&self, message: &str, form: ElicitationSchema, key: Option<&str>) -> Result<ElicitResult> {
         let question = ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
             meta: None,
             message: redact_with(message, Strictness::Distinctive).into_owned(),
-            requested_schema: ElicitationSchema::from_json_schema(form)
-                .context("a form's fields must be strings, numbers, booleans or enums")?,
+            requested_schema: form,
         });
-        let answer = match &self.asking {
-            Asking::ByRounds(binding) => self.answer_from_rounds(binding, question, key).await?,
-            Asking::ByRequest => self.answer_from_request(question).await?,
-            Asking::Undeclared => return Err(missing_capability()),
+        match &self.asking {
+            Asking::ByRounds(binding) => self.answer_from_rounds(binding, question, key).await,
+            Asking::ByRequest => self.answer_from_request(question).await,
+            Asking::Undeclared => Err(missing_capability()),
             Asking::Unreachable => bail!(
-                "{CANNOT_ASK} Use a client with elicitation; over HTTP, one older than 2026-07-28 also needs the \
-                 server's --sessions."
+                "{CANNOT_ASK} Use a client that supports elicitation. Over HTTP, a client older than 2026-07-28 also \
+                 needs the server to be started with --sessions."
             ),
-        };
-        if answer.action != ElicitationAction::Accept {
-            return Ok(None);
         }
-        let mut fields = answer.content.and_then(|content| content.as_object().cloned()).unwrap_or_default();
-        let form = checker.check(&mut fields).and_then(|()| deserialize(fields));
-        form.map(Some).map_err(|mistakes| Error::new(format!("The user's answer does not fit the form. {mistakes}")))
     }
 
     async fn answer_from_rounds(
@@ -121,6 +139,6 @@ fn missing_capability() -> Error {
     let mut needed = ClientCapabilities::default();
     needed.elicitation = Some(ElicitationCapability::new().with_form(FormElicitationCapability::default()));
     let mut error = ErrorData::missing_required_client_capability(needed);
-    error.message = format!("{CANNOT_ASK} Use a client with elicitation.").into();
+    error.message = format!("{CANNOT_ASK} Use a client that supports elicitation.").into();
     Error::protocol(error)
 }

@@ -249,7 +249,7 @@ impl Builder {
         if server.tools.len() > MANY_TOOLS {
             let count = server.tools.len();
             server.warnings.push(format!(
-                "{count} tools are more than some hosts accept. MCP_TOOLS or MCP_TOOLSETS serves fewer."
+                "{count} tools are more than some hosts accept. To serve fewer, set MCP_TOOLS or MCP_TOOLSETS."
             ));
         }
         Ok(server)

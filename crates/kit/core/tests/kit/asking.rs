@@ -54,10 +54,20 @@ async fn only_a_yes_is_a_yes() {
             assert_eq!(client(revision, &[no]).await.call("delete", files()).await, "kept");
         }
         assert_has(
-            client(revision, &[json!({})]).await.call_error("delete", files()).await,
+            client(revision, &[json!({}), json!({}), json!({})]).await.call_error("delete", files()).await,
             &["`confirm` is required"],
         );
         assert_has(client(revision, &[]).await.call_error("delete", files()).await, &["cannot be asked"]);
+    }
+}
+
+#[tokio::test]
+async fn a_question_is_asked_again_after_an_answer_that_does_not_fit() {
+    for revision in &GENERATIONS {
+        let answers = [json!({ "confirm": "maybe" }), json!({ "confirm": true }), json!({ "why": "old" })];
+        let client = client(revision, &answers).await;
+        assert_eq!(client.call("delete", json!({ "count": 3 })).await, "old");
+        assert_has(&client.questions()[1], &["Delete 3 files?\nYour last answer did not fit:\n- `confirm` must"]);
     }
 }
 

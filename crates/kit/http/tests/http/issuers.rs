@@ -113,8 +113,8 @@ async fn an_issuer_needs_a_scope_that_a_token_can_hold() {
     for (flags, words) in [
         (&[][..], "--oauth-any-token"),
         (&["--oauth-scope", " "], "--oauth-any-token"),
-        (&["--oauth-scope", "a", "--oauth-any-token"], "cannot go with"),
-        (&["--oauth-scope", "a\"b"], "is no scope"),
+        (&["--oauth-scope", "a", "--oauth-any-token"], "cannot be used with"),
+        (&["--oauth-scope", "a\"b"], "is not a valid scope"),
         (&["--oauth-scope", "api://orders/.default"], "name one that the API exposes"),
     ] {
         let output = fixture(flags).args(["--oauth-issuer", "https://login.test"]).output().await.unwrap();

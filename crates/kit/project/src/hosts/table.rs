@@ -32,8 +32,7 @@ pub const HOSTS: &[Host] = &[
         id: "claude-desktop",
         user_file: Machine::claude_desktop_file,
         no_url: Some("Add the URL under Settings > Connectors, or leave out --url to install the stdio server."),
-        after_install: "Quit Claude Desktop fully (its tray icon too) and restart it. If it was running it may undo \
-                        this edit; `cargo xtask doctor` tells.",
+        after_install: "Quit Claude Desktop fully (its tray icon too) and restart it. If it was running, it may undo this edit. `cargo xtask doctor` shows whether it has.",
         log: |machine| machine.logs("Claude", machine.claude_desktop().unwrap_or_default().join("logs")),
         ..DEFAULT
     },

@@ -87,7 +87,7 @@ impl<'a> Relay<'a> {
     fn swap_in(&mut self, binary: ServerCopy) -> Result<()> {
         let is_first = self.binary.replace(Arc::new(binary)).is_none() && !self.has_failed_to_build;
         self.start_server()?;
-        eprintln!("dev: serving the new build.");
+        eprintln!("dev: the new build is serving.");
         if is_first {
             return self.answer_backlog();
         }

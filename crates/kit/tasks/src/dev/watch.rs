@@ -1,19 +1,19 @@
 //! Rebuilds the server whenever its source changes.
 
 use std::io::{Read, Seek};
-use std::path::PathBuf;
 use std::process::{Child, Output};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::Sender;
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 use kit_project::{Profile, Project, SERVER_PACKAGE, built_binary};
 
 use super::event::Event;
+use crate::files::modification_times;
 use crate::probe;
 use crate::server_copy::ServerCopy;
 
@@ -44,7 +44,7 @@ impl Drop for Watcher {
 fn rebuild_on_change(project: &Project, events: &Sender<Event>, should_stop: &AtomicBool) {
     let mut built_from = Vec::new();
     while !should_stop.load(SeqCst) {
-        let sources = modification_times(project);
+        let sources = modification_times(project.server_sources().into_iter().chain([project.path(".env")]));
         if sources == built_from {
             thread::sleep(POLL_INTERVAL);
             continue;
@@ -54,17 +54,12 @@ fn rebuild_on_change(project: &Project, events: &Sender<Event>, should_stop: &At
             _ if should_stop.load(SeqCst) => return,
             Ok(copy) => Event::Built(copy),
             Err(error) => {
-                eprintln!("dev: {error:#}\ndev: the last good build, if any, goes on serving.");
+                eprintln!("dev: {error:#}\ndev: if there is an earlier good build, it goes on serving.");
                 Event::BuildFailed
             }
         };
         let _ = events.send(event);
     }
-}
-
-fn modification_times(project: &Project) -> Vec<(Option<SystemTime>, PathBuf)> {
-    let files = project.server_sources().into_iter().chain([project.path(".env")]);
-    files.map(|file| (file.metadata().and_then(|metadata| metadata.modified()).ok(), file)).collect()
 }
 
 /// A copy of a new build that is known to start.

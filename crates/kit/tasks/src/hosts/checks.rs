@@ -55,11 +55,15 @@ pub fn http_tools(project: &Project, url: &str, token: Option<&str>) -> Result<O
         None => client.arg("--no-token"),
     };
     let output = client.output().context("cannot run the client")?;
-    match serde_json::from_slice(&output.stdout).context("the client failed; see its error above")? {
+    match serde_json::from_slice(&output.stdout)
+        .context("the server could not be checked, because the client failed with the error above.")?
+    {
         ProbeResult::Tools(names) => Ok(Some(names)),
         ProbeResult::Unauthorized if token.is_none() => Ok(None),
         ProbeResult::Unauthorized => {
-            bail!("the server answered 401: it does not accept the token. Correct it, or for OAuth use --no-token.")
+            bail!(
+                "the server answered 401: it does not accept the token. Correct the token or, if the server uses OAuth, add --no-token."
+            )
         }
         ProbeResult::Failed(reason) => bail!(reason),
     }
@@ -105,7 +109,7 @@ pub fn long_names(host: &Host, entry_name: &str, tools: &[String]) -> Vec<String
     let room = longest.saturating_sub(entry_name.len());
     let problem = |tool| {
         format!(
-            "the name `{tool}` is too long: after `{entry_name}`, this host has room for {room} characters. Rename \
+            "the name `{tool}` is too long. After the name `{entry_name}`, this host has room for {room} characters. Rename \
              the tool, or uninstall and run `cargo xtask install {} --name SHORTER`.",
             host.id
         )

@@ -20,7 +20,9 @@ pub struct ConfigFile {
 impl ConfigFile {
     pub fn open(host: &'static Host, path: &Path) -> Result<Self> {
         let text = if path.exists() { read(path)? } else { String::new() };
-        Self::parse(host, path, text).with_context(|| format!("{} is left alone, until you correct it", path.display()))
+        Self::parse(host, path, text).with_context(|| {
+            format!("{} was not changed, because it has a mistake that you must correct first", path.display())
+        })
     }
 
     pub fn parse(host: &'static Host, path: &Path, text: String) -> Result<Self> {
@@ -46,7 +48,7 @@ impl ConfigFile {
         let edited = Self::parse(self.host, &self.path, text)?;
         ensure!(
             edited.entry(name) == entry,
-            "{} cannot be edited safely. Paste in what `cargo xtask config` prints.",
+            "{} cannot be edited safely. Run `cargo xtask config HOST`, and paste the entry in by hand.",
             self.path.display()
         );
         Ok(edited)

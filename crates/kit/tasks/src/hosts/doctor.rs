@@ -42,7 +42,7 @@ pub fn run(project: &Project) -> Result<()> {
         doctor.check_file(host, false)?;
     }
     if doctor.entries_found == 0 {
-        say!("No host has this server yet. `cargo xtask install HOST` adds it.");
+        say!("No host has this server yet. To add it, run `cargo xtask install HOST`.");
     }
     ensure!(doctor.problems_found == 0, "problems found: {}", doctor.problems_found);
     Ok(())
@@ -175,7 +175,9 @@ impl Check<'_> {
             let binary = Path::new(Entry(self.entry).program().unwrap_or_default());
             ensure!(binary.exists(), "{} is missing. {reinstall}", binary.display());
             if project.is_stale(binary) {
-                self.problems.push(format!("the binary is stale: the source has changed since. {reinstall}"));
+                self.problems.push(format!(
+                    "the binary is stale, because the source has changed since it was installed. {reinstall}"
+                ));
             }
             Ok(binary.into())
         };
@@ -191,6 +193,6 @@ impl Check<'_> {
             )?);
             checks::stdio_tools(project, machine, self.selection.host, self.entry)
         });
-        tools.map_err(|error| anyhow!("it does not start: {error:#}\nFix that. Then: {reinstall}"))
+        tools.map_err(|error| anyhow!("it does not start: {error:#}\nFix that first. {reinstall}"))
     }
 }

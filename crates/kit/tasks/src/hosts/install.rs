@@ -82,7 +82,10 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
     let tools = installer.try_out(&server, &entry);
     let tools = tools.with_context(|| format!("the entry does not work, so {path} was not changed"))?;
     match &tools {
-        Some(tools) => say!("The server answers, with {} tools: {}", tools.len(), tools.join(", ")),
+        Some(tools) => {
+            let noun = if tools.len() == 1 { "tool" } else { "tools" };
+            say!("The server answers, and has {} {noun}: {}", tools.len(), tools.join(", "))
+        }
         None => say!("The server's tools were not checked."),
     }
     installer.record(&server)?;
@@ -132,7 +135,7 @@ impl<'a> Installer<'a> {
         let copies_binary = http.url.is_none() && !selection.in_project;
         match self.installation.other_owner() {
             Some(other) if copies_binary && !force => bail!(
-                "hosts run the project in {} as `{}`. Choose another with --name, or replace it with --force.",
+                "hosts run the project in {} as `{}`. Choose another name with --name, or replace it with --force.",
                 other.display(),
                 self.name
             ),
@@ -149,7 +152,7 @@ impl<'a> Installer<'a> {
         }
         ensure!(
             self.options.force,
-            "{} has somebody else's `{}`. Choose another with --name, or replace it with --force.",
+            "{} has an entry `{}` that this project did not make. Choose another name with --name, or replace it with --force.",
             self.path.display(),
             self.name
         );

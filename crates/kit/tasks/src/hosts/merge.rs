@@ -38,7 +38,7 @@ fn merge_table(theirs: &mut Map<String, Value>, ours: &Map<String, Value>, overw
         if overwrite || !theirs.contains_key(name) {
             theirs.insert(name.clone(), value.clone());
         } else if theirs[name] != *value {
-            eprintln!("note: the entry keeps its own value of {name}. --force replaces it.");
+            eprintln!("note: the entry keeps its own value of {name}. To replace it, add --force.");
         }
     }
 }

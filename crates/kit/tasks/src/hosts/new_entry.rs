@@ -26,7 +26,7 @@ impl EntryBuilder<'_> {
     pub fn http(&self, url: &str, token_variable: Option<&str>) -> Result<Value> {
         let host = self.selection.host;
         if let Some(instead) = host.no_url {
-            bail!("{} cannot take a URL in its file, and one can make it drop every server. {instead}", host.id);
+            bail!("{} does not accept a URL in its file, and might then drop all of its servers. {instead}", host.id);
         }
         let token = token_variable.map(|name| self.secret(name, true)).transpose()?.flatten();
         let authorization = token.map(|token| format!("Bearer {token}"));
@@ -79,7 +79,7 @@ impl EntryBuilder<'_> {
             Secrets::Reference(opening) => Ok(Some(format!("{opening}{name}}}"))),
             Secrets::Literal if self.write_secrets => {
                 let value = self.env.variable(name);
-                ensure!(value.is_some() || !is_required, "{name} is not set, here or in .env");
+                ensure!(value.is_some() || !is_required, "{name} is not set, in the environment or in .env");
                 Ok(value)
             }
             Secrets::Literal | Secrets::Listed => Ok(None),
@@ -98,6 +98,6 @@ impl EntryBuilder<'_> {
         let host = self.selection.host;
         let template = format!("hosts/{}.{}", host.id, host.format.extension());
         let text = render(self.project, &template, data)?;
-        host.format.parse(&text, "").with_context(|| format!("what templates/{template}.hbs gives is not valid"))
+        host.format.parse(&text, "").with_context(|| format!("the output of templates/{template}.hbs is not valid"))
     }
 }

@@ -12,9 +12,10 @@ use kit_project::token::Url;
 /// Which entry a command is about.
 #[derive(Args)]
 pub struct Selection {
+    /// The program that uses the server
     #[arg(value_parser = PossibleValuesParser::new(HOSTS.iter().map(|host| host.id)).try_map(parse_host))]
     pub host: &'static Host,
-    /// The file in this project, which can be committed, and not the user's own
+    /// Use the host's file in this project, which can be committed, in place of your own
     #[arg(long = "project")]
     pub in_project: bool,
     /// The entry's name [default: the server's]
@@ -25,13 +26,13 @@ pub struct Selection {
 /// What makes an entry one for an HTTP server.
 #[derive(Args)]
 pub struct HttpOptions {
-    /// A running HTTP server, in place of the stdio server
+    /// Point the entry at a running HTTP server, in place of the stdio server
     #[arg(long, value_parser = parse_url)]
     pub url: Option<String>,
     /// The variable with the bearer token for --url [default: MCP_TOKEN, for this project's server only]
     #[arg(long, requires = "url", value_name = "VARIABLE", value_parser = parse_variable)]
     pub token_env: Option<String>,
-    /// Send no token to that URL: it uses OAuth, or --no-auth
+    /// Send no token to that URL, because the server uses OAuth or --no-auth
     #[arg(long, requires = "url", conflicts_with = "token_env")]
     pub no_token: bool,
 }
@@ -76,7 +77,7 @@ fn parse_host(id: String) -> Result<&'static Host> {
 
 fn parse_name(name: &str) -> Result<String> {
     let is_plain = name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    ensure!(is_plain && !name.is_empty(), "use letters, digits and hyphens, which every host accepts");
+    ensure!(is_plain && !name.is_empty(), "use only letters, digits, `-` and `_`, which every host accepts");
     Ok(name.into())
 }
 
@@ -91,9 +92,6 @@ fn parse_url(url: &str) -> Result<String> {
     let rest = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or_default();
     let authority = rest.split('/').next().unwrap_or_default();
     let is_plain = !authority.is_empty() && !authority.contains(['@', '\\']) && !url.contains(char::is_whitespace);
-    ensure!(
-        is_plain && Url::parse(url).is_ok(),
-        "expected a URL like https://mcp.example.com/mcp, with no password in it"
-    );
+    ensure!(is_plain && Url::parse(url).is_ok(), "give a URL like https://mcp.example.com/mcp, with no password in it");
     Ok(url.into())
 }

@@ -35,10 +35,14 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
     match file.entry(name) {
         Some(entry) => {
             let may_remove = installation.owns(&path, entry) || options.force;
-            ensure!(may_remove, "the `{name}` in {} is somebody else's. --force removes it anyway.", path.display());
+            ensure!(
+                may_remove,
+                "this project did not make the entry `{name}` in {}. To remove it anyway, add --force.",
+                path.display()
+            );
             remove_entry(&file, name, options.dry_run)?;
         }
-        None => say!("{} has no `{name}`.", path.display()),
+        None => say!("{} has no entry `{name}`.", path.display()),
     }
     // The backups may hold secrets even if the entry was already gone.
     if !options.dry_run {

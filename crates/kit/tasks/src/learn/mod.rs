@@ -1,25 +1,40 @@
-//! `learn`: runs each lesson's exercise against the learner's own server.
-//!
-//! The lessons are their own checks: an exercise is done when its commands print what it shows.
+//! `learn`: checks the tutorial's exercises against the learner's own server.
 
+mod course;
+mod judge;
+mod lesson;
+mod markdown;
 mod practice;
+mod progress;
+mod reset;
+mod shell;
 mod transcript;
+mod watch;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use kit_project::{Project, children, file_name, read};
+use kit_project::{Project, read};
 
-const EXERCISE: &str = "\n## Exercise";
+use self::course::Course;
 
 #[derive(Args)]
 pub struct Options {
     /// Check only this lesson, and fail if it is not done
     lesson: Option<usize>,
-    /// Go on checking after the first lesson that is not done
-    #[arg(long, conflicts_with = "lesson")]
+    /// Check every lesson, also those that were done before and those after the first that is not
+    #[arg(long, group = "action", conflicts_with = "lesson")]
     all: bool,
+    /// Check again whenever you save a file
+    #[arg(long, group = "action", conflicts_with = "lesson")]
+    watch: bool,
+    /// Show a hint for LESSON, or else for the lesson that you are on
+    #[arg(long, group = "action")]
+    hint: bool,
+    /// Put the exercise of LESSON back as it began. Your version is kept in a .bak file
+    #[arg(long, group = "action", requires = "lesson")]
+    reset: bool,
     /// Serve the tutorial's practice API and stand-in model on this address
     #[arg(long, value_name = "ADDRESS", exclusive = true)]
     practice: Option<std::net::SocketAddr>,
@@ -33,46 +48,19 @@ pub fn run(project: &Project, options: &Options) -> Result<()> {
         return practice::serve(address);
     }
     if let Some(page) = &options.replay {
-        return transcript::play(project, read(page)?.split(EXERCISE).next().unwrap_or_default());
+        return transcript::play(project, &read(page)?);
     }
-    let mut lessons = children(&project.path("docs/tutorial"));
-    lessons.retain(|file| file_name(file).starts_with(char::is_numeric));
-    ensure!(
-        options.lesson.is_none_or(|number| (1..=lessons.len()).contains(&number)),
-        "the lessons are 1 to {}",
-        lessons.len()
-    );
-    check_lessons(project, &lessons, options)
-}
-
-/// Prints whether each lesson is done, and then what to do next.
-fn check_lessons(project: &Project, lessons: &[PathBuf], options: &Options) -> Result<()> {
-    let mut next = None;
-    for (number, file) in (1..).zip(lessons).filter(|(number, _)| options.lesson.is_none_or(|only| only == *number)) {
-        let page = read(file)?;
-        let title = page.lines().next().unwrap_or_default().trim_start_matches("# ");
-        let (_, exercise) =
-            page.split_once(EXERCISE).with_context(|| format!("{} has no exercise", project.show(file)))?;
-        if next.is_some() && !options.all {
-            say!("[     ] {title}");
-        } else if let Err(error) = transcript::play(project, exercise) {
-            say!("[to do] {title}");
-            let hint =
-                exercise.split_once("Hint: ").and_then(|(_, hint)| hint.split("\n\n").next()).unwrap_or_default();
-            next.get_or_insert(format!(
-                "Next: lesson {number}, {}\n\n{error:#}\n\nHint: {}",
-                project.show(file),
-                hint.trim()
-            ));
-        } else {
-            say!("[done ] {title}");
+    let course = Course::load(project)?;
+    match options.lesson.map(|number| course.lesson(number)).transpose()? {
+        Some(lesson) if options.reset => reset::run(project, lesson),
+        lesson if options.hint => course::show_hint(
+            lesson.or(course.current()).context("every lesson is done. To see a hint, name its lesson.")?,
+        ),
+        Some(lesson) => {
+            ensure!(course.check_one(lesson)?, "lesson {} is not done yet.", lesson.number);
+            Ok(())
         }
+        None if options.watch => watch::run(project, &course),
+        None => course.check(options.all).map(drop),
     }
-    match &next {
-        Some(next) => say!("\n{next}"),
-        None if options.lesson.is_none() => say!("\nThat is the whole course."),
-        None => {}
-    }
-    ensure!(next.is_none() || options.lesson.is_none(), "the lesson is not done yet");
-    Ok(())
 }

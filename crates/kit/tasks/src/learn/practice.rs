@@ -1,4 +1,4 @@
-//! What the tutorial needs in place of the internet: a help desk's API, and a stand-in for a model.
+//! What the tutorial needs in place of the internet: two small APIs, and a stand-in for a model.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
@@ -32,6 +32,12 @@ fn answer(mut stream: &TcpStream) -> Result<()> {
     let (status, reply) = match head.first().and_then(|line| line.split(' ').nth(1)).context("no request")? {
         "/v1/models" => ("200 OK", json!({ "data": [{ "id": "stand-in" }] })),
         "/v1/chat/completions" => ("200 OK", json!({ "choices": [{ "message": stand_in_model(&body) }] })),
+        "/rooms" => ("200 OK", json!([{ "name": "attic", "seats": 4 }, { "name": "hall", "seats": 40 }])),
+        "/rooms?min_seats=10" => ("200 OK", json!([{ "name": "hall", "seats": 40 }])),
+        "/rooms/attic/bookings" | "/rooms/hall/bookings" => {
+            ("201 Created", json!({ "booking": 1, "day": body["day"] }))
+        }
+        path if path.starts_with("/rooms") => ("404 Not Found", json!({ "error": "no such room" })),
         _ if header("authorization") != Some("Bearer practice-token") => {
             ("401 Unauthorized", json!({ "error": "wrong token" }))
         }

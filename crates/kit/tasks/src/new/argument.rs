@@ -46,7 +46,9 @@ pub struct Argument {
 
 impl Argument {
     pub fn parse(spec: &str) -> Result<Self> {
-        let (name, rest) = spec.split_once(':').with_context(|| format!("write NAME:TYPE, as in `{spec}:string`"))?;
+        let (name, rest) = spec
+            .split_once(':')
+            .with_context(|| format!("an argument needs a type. Write it as NAME:TYPE, as in `{spec}:string`."))?;
         // A choice may have a colon in it.
         let choices_end = rest.starts_with("enum(").then(|| rest.find(')')).flatten().unwrap_or(0);
         let (kind, description) = match rest[choices_end..].find(':') {
@@ -102,8 +104,8 @@ fn simple_type(kind: &str) -> Result<(&'static str, Value, &'static [Library])> 
         "datetime" => ("chrono::DateTime<chrono::Utc>", json!("2030-01-31T09:30:00Z"), CHRONO),
         "uuid" => ("uuid::Uuid", json!("123e4567-e89b-42d3-a456-426614174000"), UUID),
         _ => bail!(
-            "`{kind}` is no type. Use string, int, float, bool, date, datetime, uuid or enum(a|b), \
-             then [] for a list, then ? if optional"
+            "`{kind}` is not a type that the generator knows. Use string, int, float, bool, date, datetime, uuid or \
+             enum(a|b). Add [] for a list, and then ? if the argument is optional."
         ),
     })
 }
@@ -136,7 +138,7 @@ pub fn check_together(arguments: &[Argument]) -> Result<()> {
     for argument in arguments {
         let is_new = seen.insert(&argument.field)
             && (argument.own_enum.choices.is_empty() || seen.insert(&argument.own_enum.name));
-        ensure!(is_new, "the argument `{0}` is too like an earlier one. Try `other_{0}`.", argument.name);
+        ensure!(is_new, "the argument `{0}` is too similar to an earlier one. Try `other_{0}`.", argument.name);
     }
     Ok(())
 }

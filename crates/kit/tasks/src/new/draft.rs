@@ -3,8 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use heck::ToSnakeCase;
+use anyhow::{Context, Result, ensure};
 use kit_project::Project;
 use kit_project::describe::Setting;
 
@@ -44,12 +43,8 @@ impl<'a> Draft<'a> {
     /// What a `new-` command was asked for, once its name is known to be valid and free.
     pub(super) fn blueprint(&self, kind: Kind, options: &Common) -> Result<Blueprint> {
         let (project, typed) = (self.project, options.name.as_deref().unwrap_or_default());
-        let name = names::item(typed, &project.name)?;
+        let name = names::free_item(project, &self.domain, typed)?;
         argument::check_together(&options.arguments)?;
-        if let Some((file, other)) = inventory::locate(project, &name)? {
-            let suggestion = format!("{}_{name}", self.domain).to_snake_case();
-            bail!("`{name}` is taken by the {other} in {}. Try `{suggestion}`.", project.show(&file));
-        }
         if name != typed {
             eprintln!("note: `{typed}` becomes `{name}`, because some hosts accept only snake_case.");
         }

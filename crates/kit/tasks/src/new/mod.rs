@@ -10,6 +10,7 @@ mod literal;
 pub mod names;
 pub mod options;
 pub mod prompt;
+pub mod questions;
 mod render;
 pub mod resource;
 mod settings;

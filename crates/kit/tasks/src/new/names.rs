@@ -2,6 +2,9 @@
 
 use anyhow::{Result, bail, ensure};
 use heck::{ToKebabCase, ToSnakeCase};
+use kit_project::Project;
+
+use crate::inventory;
 
 /// Some hosts allow 64 characters for the server's and the tool's name, with a prefix of their own.
 const MAX_LENGTH_WITH_SERVER: usize = 57;
@@ -22,11 +25,21 @@ pub fn item(typed: &str, server: &str) -> Result<String> {
     if name.len() > room {
         let shorter = name[..room].rsplit_once('_').map_or(&name[..room], |(words, _)| words);
         bail!(
-            "`{name}` is too long for some hosts: beside `{server}` there is room for {room} characters. Try `{shorter}`."
+            "`{name}` is too long for some hosts. After the name `{server}`, there is room for {room} characters. Try `{shorter}`."
         );
     }
     if let Some(stem) = name.strip_suffix("_tool_attr") {
         bail!("rmcp uses the ending `_tool_attr` itself. Try `{stem}_attr`.");
+    }
+    Ok(name)
+}
+
+/// Like [`item`], for a name that nothing in `project` may have yet.
+pub fn free_item(project: &Project, domain: &str, typed: &str) -> Result<String> {
+    let name = item(typed, &project.name)?;
+    if let Some((file, other)) = inventory::locate(project, &name)? {
+        let suggestion = format!("{domain}_{name}").to_snake_case();
+        bail!("`{name}` is taken by the {other} in {}. Try `{suggestion}`.", project.show(&file));
     }
     Ok(name)
 }
@@ -41,7 +54,7 @@ pub fn domain(typed: &str) -> Result<String> {
     let name = checked(typed, name.strip_prefix("tools-").unwrap_or(&name).into(), "billing")?;
     ensure!(
         name.len() <= MAX_LENGTH,
-        "a crate's name can have {MAX_LENGTH} characters. Try `{}`.",
+        "a crate's name can have at most {MAX_LENGTH} characters. Try `{}`.",
         name[..20].trim_end_matches('-')
     );
     Ok(name)
@@ -52,7 +65,7 @@ pub fn field(argument: &str) -> Result<String> {
     let field = checked(argument, argument.to_snake_case(), "my_argument")?;
     ensure!(
         argument.len() <= MAX_LENGTH,
-        "an argument's name can have {MAX_LENGTH} characters. Try `{}`.",
+        "an argument's name can have at most {MAX_LENGTH} characters. Try `{}`.",
         &argument[..20]
     );
     Ok(if is_keyword(&field) || is_in(NO_PARAMETER, &field) { field + "_" } else { field })
@@ -87,7 +100,8 @@ fn checked(typed: &str, converted: String, example: &str) -> Result<String> {
     let cleaned = cleaned.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
     let suggestion = if cleaned.is_empty() { example } else { cleaned };
     bail!(
-        "{typed:?} will not do: a name is ASCII letters, digits, `_` and `-`, and begins with a letter. Try `{suggestion}`."
+        "{typed:?} cannot be a name. A name begins with a letter, and has only ASCII letters, digits, `_` and `-`. \
+         Try `{suggestion}`."
     )
 }
 

@@ -1,24 +1,20 @@
-//! The options that the three generators share, and the questions that stand in for them.
+//! The options that the three generators share.
 
-use std::io::IsTerminal;
-
-use anyhow::{Context, Result};
 use clap::Args;
-use clap::error::ErrorKind;
 
 use super::argument::Argument;
 
 #[derive(Args)]
 pub struct Common {
-    /// The name that hosts will see; leave it out to be asked
+    /// The name that hosts will see. Leave it out to be asked for everything
     pub name: Option<String>,
-    /// The tool crate, crates/tools-DOMAIN, which is made on first use
+    /// Put it in the crate crates/tools-DOMAIN, which is made if it is new
     #[arg(long = "crate", value_name = "DOMAIN", default_value = "app")]
     pub domain: String,
-    /// What it is for; models choose by this
+    /// What it is for. A model chooses by this text
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub description: Option<String>,
-    /// NAME:TYPE or NAME:TYPE:DESCRIPTION. TYPE is string, int, float, bool, date, datetime, uuid or enum(a|b); add [] for a list, and ? if optional
+    /// An argument, as NAME:TYPE or NAME:TYPE:DESCRIPTION. TYPE is string, int, float, bool, date, datetime, uuid or enum(a|b). Add [] for a list, and then ? if it is optional. Can be repeated
     #[arg(long = "arg", value_name = "SPEC", value_parser = Argument::parse)]
     pub arguments: Vec<Argument>,
     /// Show the changes, and make none
@@ -27,27 +23,6 @@ pub struct Common {
 }
 
 impl Common {
-    /// Asks for what is missing if there is no name, and says whether it did.
-    pub fn ask_if_unnamed(&mut self) -> Result<bool> {
-        if self.name.is_some() {
-            return Ok(false);
-        }
-        if !std::io::stdin().is_terminal() {
-            let advice = "give a NAME, or run this in a terminal to be asked\n";
-            clap::Error::raw(ErrorKind::MissingRequiredArgument, advice).exit();
-        }
-        self.name = Some(ask("Name, such as get_ticket:")?);
-        if self.description.is_none() {
-            self.description = Some(ask("What is it for?")?).filter(|text| !text.is_empty());
-        }
-        loop {
-            match ask("An argument, such as `days:int?:How many days` (Enter if none is left):")?.as_str() {
-                "" => return Ok(true),
-                spec => self.arguments.extend(Argument::parse(spec).inspect_err(|error| eprintln!("{error}"))),
-            }
-        }
-    }
-
     /// Sample arguments as `cargo mcp` takes them, each after a space.
     pub fn sample_pairs(&self) -> String {
         let pair = |argument: &Argument| {
@@ -55,9 +30,4 @@ impl Common {
         };
         self.arguments.iter().map(pair).collect()
     }
-}
-
-pub fn ask(question: &str) -> Result<String> {
-    eprint!("{question} ");
-    Ok(std::io::stdin().lines().next().context("no answer, so nothing was changed")??.trim().into())
 }

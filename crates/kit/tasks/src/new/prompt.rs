@@ -5,10 +5,13 @@ use kit_project::Project;
 
 use super::draft::{Draft, say_next};
 use super::options::Common;
+use super::questions::{ask_for_arguments, ask_if_unnamed};
 use crate::inventory::Kind;
 
 pub fn run(project: &Project, mut options: Common) -> Result<()> {
-    options.ask_if_unnamed()?;
+    if ask_if_unnamed(project, &mut options, "review_code")? {
+        ask_for_arguments(&mut options.arguments, |_| Ok(()))?;
+    }
     let mut draft = Draft::new(project, &options.domain)?;
     let blueprint = draft.blueprint(Kind::Prompt, &options)?;
     let file = draft.add_one(&blueprint, Vec::new())?;

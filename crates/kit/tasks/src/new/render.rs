@@ -21,7 +21,7 @@ pub fn render(project: &Project, domain: &str, state: Option<&str>, blueprints: 
     }
     let format = |(source, blueprint): (String, &&Blueprint)| {
         rustfmt::format(project, source)
-            .with_context(|| format!("what templates/{}.hbs gives cannot be used", blueprint.template))
+            .with_context(|| format!("the output of templates/{}.hbs cannot be used", blueprint.template))
     };
     sources.into_iter().zip(blueprints).map(format).collect()
 }

@@ -7,9 +7,10 @@ use serde_json::Value;
 
 use super::blueprint::Hints;
 use super::draft::{Draft, say_missing_secrets, say_next};
-use super::endpoint;
+use super::endpoint::{self, Endpoint};
 use super::http::{self, Method};
-use super::options::{Common, ask};
+use super::options::Common;
+use super::questions::{ask_for_arguments, ask_if_unnamed, ask_yes_or_no};
 use crate::inventory::Kind;
 use crate::{interrupt, probe};
 
@@ -17,10 +18,10 @@ use crate::{interrupt, probe};
 pub struct Options {
     #[command(flatten)]
     common: Common,
-    /// It changes nothing, so hosts may run it without asking
+    /// Tell hosts that it changes nothing, so that they may run it without asking
     #[arg(long, conflicts_with = "destructive")]
     read_only: bool,
-    /// It may delete or overwrite something
+    /// Tell hosts that it may delete or overwrite something
     #[arg(long)]
     destructive: bool,
     #[command(flatten)]
@@ -34,18 +35,12 @@ pub struct Options {
 }
 
 pub fn run(project: &Project, mut options: Options) -> Result<()> {
-    let is_undecided = !options.read_only && !options.destructive && options.endpoint.http.is_none();
-    if options.common.ask_if_unnamed()? && is_undecided {
-        options.read_only = ask("Does it only read, and change nothing? [y/N]")?.starts_with(['y', 'Y']);
+    if options.common.name.is_none() {
+        ask_for_the_rest(project, &mut options)?;
     }
     let mut draft = Draft::new(project, &options.common.domain)?;
     let endpoint = options.endpoint.endpoint(project, &mut options.common.arguments)?;
-    let method = endpoint.as_ref().map(|endpoint| endpoint.request.method);
-    let (hints, common) = (hints(&options, method)?, &options.common);
-    ensure!(
-        !options.try_it || method.is_none() || hints == Hints::ReadOnly,
-        "--try would send a real request, with made-up values, that may change something. Leave it out."
-    );
+    let (hints, common) = (hints(&options, endpoint.as_ref())?, &options.common);
 
     let mut blueprint = draft.blueprint(Kind::Tool, common)?;
     blueprint.hints = hints;
@@ -72,11 +67,23 @@ pub fn run(project: &Project, mut options: Options) -> Result<()> {
     say_next(&file, &format!("call {}{}", blueprint.name, common.sample_pairs()))
 }
 
+fn ask_for_the_rest(project: &Project, options: &mut Options) -> Result<()> {
+    // A mistake in the flags must show before the user has typed any answers.
+    hints(options, options.endpoint.endpoint(project, &mut options.common.arguments.clone())?.as_ref())?;
+    ask_if_unnamed(project, &mut options.common, "get_ticket")?;
+    ask_for_arguments(&mut options.common.arguments, |all| options.endpoint.endpoint(project, all).map(drop))?;
+    if !options.read_only && !options.destructive && options.endpoint.http.is_none() {
+        options.read_only = ask_yes_or_no("Does it only read, and change nothing?")?;
+    }
+    Ok(())
+}
+
 /// The flags decide, unless they go against the request's method.
-fn hints(options: &Options, method: Option<Method>) -> Result<Hints> {
+fn hints(options: &Options, endpoint: Option<&Endpoint>) -> Result<Hints> {
+    let method = endpoint.map(|endpoint| endpoint.request.method);
     let implied = method.map_or(Hints::None, Method::hints);
     let method = method.map_or("", Method::as_str);
-    Ok(match implied {
+    let hints = match implied {
         Hints::ReadOnly if options.destructive => {
             bail!(
                 "a {method} request deletes nothing. Add --method DELETE, POST, PUT or PATCH, or leave out --destructive."
@@ -88,7 +95,12 @@ fn hints(options: &Options, method: Option<Method>) -> Result<Hints> {
         Hints::None | Hints::Writes if options.destructive => Hints::Destructive,
         Hints::None | Hints::Writes if options.read_only => Hints::ReadOnly,
         _ => implied,
-    })
+    };
+    ensure!(
+        !options.try_it || endpoint.is_none() || hints == Hints::ReadOnly,
+        "--try would send a real request, with made-up values, that may change something. Leave it out."
+    );
+    Ok(hints)
 }
 
 /// Gives the call and its answer in words.

@@ -70,7 +70,7 @@ impl Search<'_> {
         };
         ensure!(
             KitRecord::of(&files).is_some_and(|record| record.version <= self.current.version),
-            "--base must name kit {} or an earlier one, and {given} is neither.",
+            "--base must name kit {} or an earlier one, and {given} does not.",
             self.current.version
         );
         self.base_from(&files, origin)

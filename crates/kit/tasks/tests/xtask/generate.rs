@@ -54,11 +54,11 @@ fn a_refusal_suggests_a_way_on_and_changes_nothing() {
         ("new-tool mine --crate other", 1, "never overwritten"),
         ("new-tool x --crate ../out", 1, "Try `out`"),
         ("new-tool x --arg a:integer", 2, "Use string, int"),
-        ("new-tool x --arg userId:int --arg user_id:int", 1, "too like"),
+        ("new-tool x --arg userId:int --arg user_id:int", 1, "too similar"),
         ("new-tool x --http 'https://{host}/a'", 1, "fixed"),
         ("new-tool x --http 'https://h.test/{id}' --arg id:int?", 1, "cannot be optional"),
         ("new-tool x --http https://h.test --secret sk-123", 1, "name of a variable"),
-        ("new-resource x --uri 'a://{id}' --arg other:int", 1, "once in --uri"),
+        ("new-resource x --uri 'a://{id}' --arg other:int", 1, "once in the address"),
         ("new-tool x --http https://a.b.test", 1, "declares A_B_TEST_URL as something else"),
         ("new-resource x --uri 'notes://{title}'", 1, "is taken"),
         ("new-tool x --destructive --http https://h.test", 1, "Add --method DELETE"),
@@ -69,6 +69,8 @@ fn a_refusal_suggests_a_way_on_and_changes_nothing() {
         ("new-tool x --auth 'header:a b' --secret KEY --http https://h.test", 2, "header:NAME"),
         ("new-tool x --url-setting A_B_TEST_URL --http https://h.test", 1, "as something else"),
         ("new-tool", 2, "terminal"),
+        ("new-resource x", 2, "give --uri"),
+        ("new-tool x --arg a:String", 2, "`String` is not a type"),
     ] {
         project.run_unchanged(line, status, &[words]);
     }

@@ -43,7 +43,7 @@ fn every_host_gets_a_proven_entry_and_loses_it_again() {
         let project = Scratch::new();
         project.write(".env", "DESK_TOKEN=hush\n");
         let file =
-            written_file(&project.run(&install(host, ""), 0, &["1 tools: ping", "DESK_TOKEN is set here", "estart"]));
+            written_file(&project.run(&install(host, ""), 0, &["1 tool: ping", "DESK_TOKEN is set here", "estart"]));
         let text = project.read(&file);
         assert!(
             parts.iter().all(|part| text.contains(part)) && text.contains("mcp-servers") && !text.contains("hush"),

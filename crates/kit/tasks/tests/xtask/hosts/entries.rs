@@ -19,7 +19,7 @@ fn a_project_entry_starts_wherever_its_host_may_start_it() {
     let project = Scratch::new();
     project.write(".env", "DESK_TOKEN=hush\n");
     for host in ["claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "zed", "mcp-json"] {
-        let report = with_cargo(&project, &format!("install {host} --project"), 0, &["1 tools"]);
+        let report = with_cargo(&project, &format!("install {host} --project"), 0, &["1 tool"]);
         assert!(project.read(written_file(&report)).contains("--bin=mcp-launcher") && !report.contains("note:"));
         with_cargo(&project, &format!("install {host} --project"), 0, &["up to date"]);
     }

@@ -26,7 +26,7 @@ fn token_sent(project: &Scratch, line: &str, status: i32, parts: &[&str]) -> Str
 #[test]
 fn our_own_server_gets_the_token() {
     let project = project();
-    assert_eq!(token_sent(&project, &format!("install cursor --url {OURS}"), 0, &["1 tools"]), "hush");
+    assert_eq!(token_sent(&project, &format!("install cursor --url {OURS}"), 0, &["1 tool"]), "hush");
     assert!(project.read(CURSOR).contains("Bearer ${env:MCP_TOKEN}"));
     assert_eq!(token_sent(&project, "doctor", 0, &["ok"]), "hush");
 }
