@@ -193,8 +193,10 @@ class Project:
 
     def make_release_builds_quick(self) -> None:
         """Optimising would take minutes. With the dev profile's settings and folder, nothing is compiled again."""
+        manifest = (self.root / "Cargo.toml").read_text()
         as_dev = "opt-level = 0\ndebug-assertions = true\noverflow-checks = true\nincremental = true\n"
-        self.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\n', as_dev)
+        libraries = re.findall(r'\[profile.dev.package."\*"\]\n(?:.+\n)+', manifest)[0].replace("dev", "release")
+        self.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\n', as_dev + libraries)
         (self.root / "target/release").unlink(missing_ok=True)
         (self.root / "target/release").symlink_to("debug")
 

@@ -16,7 +16,7 @@ PLACES: dict[int, list[tuple[str, str]]] = {
     3: [(f"{APP}/shout.rs", r"Ok\(format.*"), (f"{APP}/shout.rs", "assert_eq.*")],
     4: [(f"{APP}/divide.rs", r"(?=Ok\(\(dividend)")],
     5: [(".env", "^"), RUN],
-    6: [(f"{APP}/square.rs", r"Ok\(json.*"), (f"{APP}/square.rs", "assert_eq.*")],
+    6: [(f"{APP}/square.rs", r"Ok\(json.*"), (f"{APP}/square.rs", r'json!\({ "n": 1 }\)')],
     7: [(f"{APP}/tidy.rs", "(?=for done)")],
     8: [("practice/headers.txt", "Mcp-Name.*")],
     9: [RUN],

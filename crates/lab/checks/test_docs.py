@@ -70,7 +70,7 @@ def test_the_guides_to_pages_and_importing(project: Project) -> None:
     play(project, "docs/pages.md")
     assert "<title>show_order</title>" in project.run("cargo mcp read ui://pages/show_order")
     shutil.copytree(SHOP, project.root, dirs_exist_ok=True)
-    (project.root / "openapi.yaml").rename(project.root / "shop.yaml")
+    shutil.copy(SHOP / "openapi.yaml", project.root / "shop.yaml")
     play(project, "docs/openapi.md")
 
 
@@ -85,7 +85,7 @@ def test_the_guide_to_the_client(project: Project, http_binary: Path, issuer_url
     foundry.parent.mkdir()
     foundry.write_text(f"#!/bin/sh\necho http://127.0.0.1:{port}\n")
     foundry.chmod(0o755)
-    model = [ROOT / "target/debug/xtask", "learn", "--practice", f"127.0.0.1:{port}"]
+    model = [f"{ROOT}/target/debug/xtask", "learn", "--practice", f"127.0.0.1:{port}"]
     with serving(model, port), http_server(http_binary, *sign_in_flags(issuer_url), env={"MCP_TOKEN": ""}) as url:
         stand_ins = {
             EXAMPLE_SERVER: url,

@@ -63,6 +63,6 @@ def test_the_generator_checks_each_answer_at_once(project: Project) -> None:
 def test_a_question_is_asked_again_after_an_answer_out_of_range(project: Project) -> None:
     project.run("cargo xtask new-tool book")
     (project.root / "crates/tools-app/src/book.rs").write_text(ASKING_TOOL)
-    first = [("(string)", "a"), ("(int)", "300"), ("must be at most 9", "3")]
-    second = [("Your last answer did not fit", "A"), ("(int)", "3")]
+    first = [("(int)", "300"), ("must be at most 9", "3"), ("(string)", "a")]
+    second = [("Your last answer did not fit", "3"), ("(string)", "A")]
     assert "Booked A3." in on_terminal(project, "cargo mcp call book", first + second)

@@ -66,6 +66,9 @@ def test_learn_judges_what_the_code_does(project: Project) -> None:
     assert "does not compile" in project.run("cargo xtask learn", status=1)
     project.run("cargo xtask learn 1 --reset")
     assert "let broken" in (project.root / f"{GREETING}.1.bak").read_text()
+    (project.root / GREETING).unlink()
+    project.run("cargo xtask learn 1 --reset")
+    assert "has nothing to reset" in project.run("cargo xtask learn 3 --reset")
     assert project.run("cargo mcp call say_hello") == "Hello Local AI World\n"
     assert "[done ] 4." in project.run("cargo xtask learn")
 

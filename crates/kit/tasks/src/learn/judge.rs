@@ -8,6 +8,7 @@ use kit_project::{Profile, Project, QUIET_WITH_PROGRESS, SERVER_PACKAGE};
 
 use super::lesson::{Check, Ending, Lesson, Test};
 use super::shell::{Shell, without_cargo_output};
+use crate::interrupt;
 
 pub struct Judge<'a> {
     project: &'a Project,
@@ -43,19 +44,13 @@ impl<'a> Judge<'a> {
 
     pub fn shortfall_of(&mut self, lesson: &Lesson) -> Result<Option<Shortfall>> {
         self.build(&lesson.builds)?;
-        let mut shell = Shell::new(self.project)?;
-        if let Some(command) = &lesson.server
-            && let Err(error) = shell.start_server(command)
-        {
-            let goal = "This server must start.".into();
-            return Ok(Some(Shortfall { goal, command: command.clone(), output: format!("{error:#}") }));
+        let shortfall = first_failed_check(Shell::new(self.project)?, lesson);
+        // A command that a signal has ended says nothing about the exercise.
+        interrupt::check()?;
+        match (shortfall, &lesson.test) {
+            (None, Some(test)) => self.shortfall_of_test(test),
+            (shortfall, _) => Ok(shortfall),
         }
-        for check in &lesson.checks {
-            if let Some(output) = output_if_wrong(&shell, check) {
-                return Ok(Some(Shortfall { goal: check.goal.clone(), command: check.run.clone(), output }));
-            }
-        }
-        lesson.test.as_ref().map_or(Ok(None), |test| self.shortfall_of_test(test))
     }
 
     fn shortfall_of_test(&self, Test { package, module }: &Test) -> Result<Option<Shortfall>> {
@@ -71,6 +66,22 @@ impl<'a> Judge<'a> {
         };
         Ok(Some(Shortfall { goal, command: format!("cargo {}", arguments.join(" ")), output }))
     }
+}
+
+fn first_failed_check(mut shell: Shell, lesson: &Lesson) -> Option<Shortfall> {
+    if let Some(command) = &lesson.server
+        && let Err(error) = shell.start_server(command)
+    {
+        let goal = "This server must start.".into();
+        return Some(Shortfall { goal, command: command.clone(), output: format!("{error:#}") });
+    }
+    lesson.checks.iter().find_map(|check| {
+        Some(Shortfall {
+            output: output_if_wrong(&shell, check)?,
+            goal: check.goal.clone(),
+            command: check.run.clone(),
+        })
+    })
 }
 
 fn output_if_wrong(shell: &Shell, check: &Check) -> Option<String> {

@@ -32,8 +32,8 @@ fn answer(mut stream: &TcpStream) -> Result<()> {
     let (status, reply) = match head.first().and_then(|line| line.split(' ').nth(1)).context("no request")? {
         "/v1/models" => ("200 OK", json!({ "data": [{ "id": "stand-in" }] })),
         "/v1/chat/completions" => ("200 OK", json!({ "choices": [{ "message": stand_in_model(&body) }] })),
-        "/rooms" => ("200 OK", json!([{ "name": "attic", "seats": 4 }, { "name": "hall", "seats": 40 }])),
-        "/rooms?min_seats=10" => ("200 OK", json!([{ "name": "hall", "seats": 40 }])),
+        "/rooms" => ("200 OK", rooms_with(0)),
+        path if let Some(seats) = path.strip_prefix("/rooms?min_seats=") => ("200 OK", rooms_with(seats.parse()?)),
         "/rooms/attic/bookings" | "/rooms/hall/bookings" => {
             ("201 Created", json!({ "booking": 1, "day": body["day"] }))
         }
@@ -42,10 +42,20 @@ fn answer(mut stream: &TcpStream) -> Result<()> {
             ("401 Unauthorized", json!({ "error": "wrong token" }))
         }
         "/tickets/7" => ("200 OK", ticket),
-        "/tickets?status=open" => ("200 OK", json!([ticket])),
+        "/tickets" | "/tickets?status=open" => ("200 OK", json!([ticket])),
+        path if path.starts_with("/tickets?status=") && !path.contains('&') => ("200 OK", json!([])),
         _ => ("404 Not Found", json!({ "error": "no such ticket" })),
     };
     Ok(write!(stream, "HTTP/1.1 {status}\r\ncontent-type: application/json\r\nconnection: close\r\n\r\n{reply}")?)
+}
+
+fn rooms_with(least_seats: u64) -> Value {
+    let rooms = [("attic", 4), ("hall", 40)].into_iter().filter(|(_, seats)| *seats >= least_seats);
+    rooms.map(|(name, seats)| json!({ "name": name, "seats": seats })).collect()
+}
+
+fn without_punctuation(word: &str) -> &str {
+    word.trim_matches([',', '.', ':', '!', '?', '"', '\'', '`'])
 }
 
 /// Imitates a model. It calls the tool that the message names, with the message's last words as the arguments.
@@ -55,7 +65,7 @@ fn stand_in_model(request: &Value) -> Value {
     if last["role"] == "tool" {
         return json!({ "content": format!("The tool said {text}") });
     }
-    let words: Vec<&str> = text.split_whitespace().filter(|word| *word != "and").collect();
+    let words: Vec<&str> = text.split_whitespace().map(without_punctuation).filter(|word| *word != "and").collect();
     let mut tools = request["tools"].as_array().into_iter().flatten().map(|tool| &tool["function"]);
     let Some(tool) = tools.find(|tool| words.iter().any(|word| tool["name"] == word.to_lowercase())) else {
         return json!({ "content": "I know no tool for that." });

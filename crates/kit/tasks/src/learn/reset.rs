@@ -16,9 +16,12 @@ pub fn run(project: &Project, lesson: &Lesson) -> Result<()> {
     for name in &lesson.files {
         let (path, start) = (project.path(name), blocks(&page).find(|block| block.file() == Some(name)));
         let start = start.map(|block| block.contents().into_bytes());
-        // A file that is missing belongs to a lesson that has not been begun.
-        let Some(current) = files::contents(&path)?.filter(|current| Some(current) != start.as_ref()) else { continue };
-        say!("Your version is kept as {}.", keep_copy(project, &path, &current)?);
+        match files::contents(&path)? {
+            current if current == start => continue,
+            Some(current) => say!("Your version is kept as {}.", keep_copy(project, &path, &current)?),
+            None if is_yet_to_be_generated(&path) => continue,
+            None => {}
+        }
         if let Some(start) = start {
             files::write(&path, &start, None)?;
         }
@@ -31,6 +34,13 @@ pub fn run(project: &Project, lesson: &Lesson) -> Result<()> {
     let outcome = if has_changed { "is back at its start" } else { "has nothing to reset" };
     say!("The exercise of lesson {} {outcome}. Read {}.", lesson.number, lesson.page);
     Ok(())
+}
+
+/// Such a file must not be written, because it would be in the generator's way.
+fn is_yet_to_be_generated(missing: &Path) -> bool {
+    let module = format!("mod {};", missing.file_stem().unwrap_or_default().display());
+    let is_in_a_crate = missing.parent().is_some_and(|folder| folder.ends_with("src"));
+    is_in_a_crate && !read(&missing.with_file_name("lib.rs")).is_ok_and(|lib| lib.contains(&module))
 }
 
 /// Gives the copy's name. An earlier copy is never replaced.

@@ -1,5 +1,6 @@
 //! Runs a command as the pages write it, on every system: `NAME=value program argument < file`.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, PipeReader};
 use std::net::{TcpListener, TcpStream};
@@ -10,6 +11,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use kit_project::Project;
 
+use crate::interrupt;
+
 /// The addresses that the pages show. Each is replaced by a free port, so that a server that is already running is left alone.
 const SHOWN_ADDRESSES: [&str; 2] = ["127.0.0.1:9999", "127.0.0.1:8000"];
 
@@ -18,13 +21,20 @@ pub struct Shell<'a> {
     project: &'a Project,
     addresses: Vec<String>,
     servers: Vec<Child>,
+    /// A signal must not end this process before it has ended the servers.
+    _guard: interrupt::Guard,
 }
 
 impl<'a> Shell<'a> {
     pub fn new(project: &'a Project) -> Result<Self> {
         let listeners = SHOWN_ADDRESSES.map(|_| TcpListener::bind("127.0.0.1:0"));
         let addresses = listeners.into_iter().map(|listener| Ok(listener?.local_addr()?.to_string()));
-        Ok(Self { project, addresses: addresses.collect::<Result<_>>()?, servers: Vec::new() })
+        Ok(Self {
+            project,
+            addresses: addresses.collect::<Result<_>>()?,
+            servers: Vec::new(),
+            _guard: interrupt::Guard::new(),
+        })
     }
 
     /// `text` with the addresses that are really in use.
@@ -39,7 +49,9 @@ impl<'a> Shell<'a> {
         let mut command = self.project.command(program);
         // The output is read by a program, whatever the user's terminal prefers.
         command.env("CARGO_TERM_QUIET", "true").env("CARGO_TERM_COLOR", "never").env("NO_COLOR", "1");
-        command.env("RUST_BACKTRACE", "0");
+        command
+            .env("RUST_BACKTRACE", "0")
+            .env("NO_PROXY", format!("127.0.0.1,{}", env::var("NO_PROXY").unwrap_or_default()));
         command.envs(variables.iter().filter_map(|variable| variable.split_once('=')));
         match arguments {
             [arguments @ .., sign, file] if sign == "<" => {
@@ -52,12 +64,12 @@ impl<'a> Shell<'a> {
     }
 
     pub fn output_of(&self, line: &str) -> Result<Output> {
-        let mut command = self.command(line)?;
-        command.output().with_context(|| format!("cannot run {}", command.get_program().display()))
+        interrupt::output(&mut self.command(line)?)
     }
 
     /// Starts a command whose stdout and stderr go into one pipe, as they go to one terminal.
     pub fn start(&self, line: &str) -> Result<(Child, PipeReader)> {
+        interrupt::check()?;
         let ((output, sink), mut command) = (io::pipe()?, self.command(line)?);
         let child = command.stdout(sink.try_clone()?).stderr(sink).spawn();
         Ok((child.with_context(|| format!("cannot run {}", command.get_program().display()))?, output))
@@ -71,6 +83,7 @@ impl<'a> Shell<'a> {
         let (server, output) = self.start(line)?;
         let (server, log) = (self.servers.push_mut(server), thread::spawn(|| io::read_to_string(output)));
         while TcpStream::connect(address).is_err() {
+            interrupt::check()?;
             if server.try_wait()?.is_some() {
                 bail!("{}", without_cargo_output(&log.join().ok().and_then(Result::ok).unwrap_or_default()));
             }

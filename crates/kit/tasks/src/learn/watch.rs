@@ -20,7 +20,10 @@ pub fn run(project: &Project, course: &Course) -> Result<()> {
         match course.check(false) {
             Ok(true) => return Ok(()),
             Ok(false) => {}
-            Err(error) => crate::report(&error),
+            Err(error) => {
+                crate::interrupt::check()?;
+                crate::report(&error);
+            }
         }
         say!("\nWaiting for you to save a file. Type h for a hint or q to quit, and press Enter.");
         while watched_files(project, course) == checked {
