@@ -60,6 +60,29 @@ async fn a_redirect_to_another_origin_is_not_followed() {
     assert!(other.requests().is_empty());
 }
 
+#[tokio::test]
+async fn a_redirect_never_makes_a_lost_write_look_done() {
+    let api = MockApi::start(|request| match request.target[1..].parse() {
+        Ok(303) => (303, "/301".to_owned()),
+        Ok(status) => (status, "/new".to_owned()),
+        Err(_) => (200, request.method.to_string()),
+    })
+    .await;
+    let send = |method, path| Request::new(method, &api.url, path).send();
+    for method in [Method::POST, Method::PUT, Method::PATCH, Method::DELETE] {
+        for path in ["/301", "/302"] {
+            let error = send(method.clone(), path).await.unwrap().text().unwrap_err();
+            assert_has(error.to_string(), &["It points to /new, which was not fetched."]);
+        }
+        for (path, arrives_as) in [("/303", "GET"), ("/307", method.as_str()), ("/308", method.as_str())] {
+            assert_eq!(send(method.clone(), path).await.unwrap().text().unwrap(), arrives_as);
+        }
+    }
+    assert_eq!(send(Method::GET, "/302").await.unwrap().text().unwrap(), "GET");
+    let built = Request::from(rest::client().unwrap().post(format!("{}/301", api.url)));
+    assert_eq!(built.send().await.unwrap().status, 301);
+}
+
 #[test]
 fn lists_repeat_and_absent_values_are_left_out() {
     let arguments = json!({ "id": 7, "tag": ["a", "b"], "page": null, "q": null });
