@@ -34,6 +34,11 @@ impl Reply {
         Self { status: response.status(), headers, body, method, url: response.url().clone() }
     }
 
+    /// The address that answered, after any redirects. Its query may hold a key.
+    pub fn url(&self) -> &Url {
+        &self.url
+    }
+
     /// A header's value, if the reply has it as ASCII text.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()

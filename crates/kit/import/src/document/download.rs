@@ -14,6 +14,7 @@ pub fn download(mut url: Url, max_bytes: usize) -> Result<(Vec<u8>, Url)> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for _ in 0..=MOST_REDIRECTS {
         let reply = runtime.block_on(get(&url, max_bytes)).map_err(|error| anyhow!("{error}"))?;
+        url = reply.url().clone();
         // `kit::rest` stops at a redirect to another origin, which is how many sites serve their files.
         let Some(next) = reply.header("location").filter(|_| reply.status.is_redirection()) else {
             let advice = "If it needs a login, download the document yourself and give its file.";

@@ -100,3 +100,14 @@ async fn a_downloaded_document_names_its_host_and_reads_no_file() {
     let printed = project.import_nothing(&format!("{}/a?key=hush --all", locked.url), 1, &["401", "download"]);
     assert!(!printed.contains("hush"));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_relative_server_starts_from_where_the_document_ended_up() {
+    let document = json!({ "openapi": "3.0.0", "servers": [{ "url": "api" }], "paths": { "/a": { "get": {} } } });
+    let home = MockApi::start(move |request| match request.target.as_str() {
+        "/v2/openapi.json" => (200, document.to_string()),
+        _ => (302, "/v2/openapi.json".to_owned()),
+    })
+    .await;
+    Scratch::new().import(&format!("{}/latest --all", home.url), 0, &[&format!("APP_URL: {}/v2/api\n", home.url)]);
+}
