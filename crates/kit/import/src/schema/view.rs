@@ -143,7 +143,12 @@ impl<'a> Schema<'a> {
     }
 
     pub fn is(&self, flag: &str) -> bool {
-        self.get(flag).is_some_and(|value| value == true)
+        self.get(flag).map_or_else(|| self.all_variants(|variant| variant.is(flag)), |value| value == true)
+    }
+
+    /// Whether it is a union, and `holds` is true of each of its forms.
+    fn all_variants(&self, holds: impl Fn(&Self) -> bool) -> bool {
+        !self.variants.is_empty() && self.variants.iter().all(holds)
     }
 
     /// The node that holds its fields, by which recursion is noticed.
@@ -184,7 +189,10 @@ impl<'a> Schema<'a> {
     /// Whether it is the contents of a file, where a body can hold those.
     pub fn is_file(&self) -> bool {
         let is_raw = self.get("contentMediaType").is_some() && self.get("contentEncoding").is_none();
-        self.text("type") == Some("file") || self.text("format") == Some("binary") || is_raw
+        self.text("type") == Some("file")
+            || self.text("format") == Some("binary")
+            || is_raw
+            || self.all_variants(Self::is_file)
     }
 
     /// The values that it allows, if it lists them.

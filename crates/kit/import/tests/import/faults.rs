@@ -133,3 +133,17 @@ fn many_tools_are_warned_of_and_too_many_are_refused() {
     project.write_document((0..2001).map(|number| (format!("/p{number}"), json!({ "get": {} }))).collect(), json!({}));
     project.import_nothing("doc.json --all", 1, &["2000 imported tools at most"]);
 }
+
+#[test]
+fn what_all_variants_say_of_a_field_holds() {
+    let pet = |name: &str| {
+        let id = json!({ "type": "integer", "readOnly": true, "description": name });
+        let photo = json!({ "type": "string", "format": "binary", "description": name });
+        json!({ "required": ["id", "photo"], "properties": { "id": id, "photo": photo } })
+    };
+    let content = json!({ "multipart/form-data": { "schema": { "oneOf": [pet("Cat"), pet("Dog")] } } });
+    let project = Scratch::new();
+    project.write_document(json!({ "/pets": { "post": { "requestBody": { "content": content } } } }), json!({}));
+    project.import("doc.json --all", 0, &[]);
+    project.assert_source("post_pets", &[r#".body(Body::multipart().files("photo", [photo]))"#]);
+}
