@@ -159,7 +159,21 @@ impl<'a> Schema<'a> {
     pub fn kind(&self) -> Kind {
         let own = self.own_kind();
         let is_settled = own.is_scalar() && own != Kind::Scalar || own == Kind::Array && self.get("items").is_some();
-        if self.variants.is_empty() || is_settled { own } else { common_kind(self.variants.iter().map(Self::kind)) }
+        let kinds = self.variants.iter().map(|variant| self.kind_of(variant));
+        if self.variants.is_empty() || is_settled { own } else { common_kind(kinds) }
+    }
+
+    /// The variants that are objects.
+    pub fn object_variants(&self) -> impl Iterator<Item = &Self> {
+        self.variants.iter().filter(|variant| self.kind_of(variant) == Kind::Object)
+    }
+
+    /// A variant of an object may only add rules, and is then an object too.
+    fn kind_of(&self, variant: &Self) -> Kind {
+        match variant.own_kind() {
+            Kind::Any if self.own_kind() == Kind::Object => Kind::Object,
+            kind => kind,
+        }
     }
 
     fn own_kind(&self) -> Kind {
@@ -240,8 +254,8 @@ impl<'a> Schema<'a> {
                 any.push(node);
             }
         }
-        let objects = self.variants.iter().filter(|variant| variant.own_kind() == Kind::Object);
-        let (always, in_variants): (_, Vec<_>) = (self.required(), objects.map(Self::required).collect());
+        let (always, in_variants): (_, Vec<_>) =
+            (self.required(), self.object_variants().map(Self::required).collect());
         let mut properties = Vec::new();
         for (name, (all, any)) in nodes {
             let is_required = always.contains(name)

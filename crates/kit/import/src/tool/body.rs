@@ -151,7 +151,7 @@ fn add_form_field(arguments: &mut Arguments, property: &Property, encoding: &Val
     let Property { name, schema, is_required } = property;
     let has_style = encoding.get("style").or(encoding.get("explode")).is_some();
     let is_object = schema.kind() == Kind::Object
-        || schema.kind() == Kind::Union && schema.variants.iter().all(|variant| variant.kind() == Kind::Object);
+        || schema.kind() == Kind::Union && schema.object_variants().count() == schema.variants.len();
     let is_json = encoding["contentType"].as_str().map_or(is_object, |media_type| essence(media_type) == JSON);
     let style =
         if is_json && !has_style && !schema.kind().is_scalar() { Style::Json } else { parameter::style(encoding) };
@@ -175,7 +175,7 @@ fn forms_note(schema: &Schema, properties: &[Property], is_optional: bool) -> Op
         let wanted = properties.iter().filter(|property| is_wanted(property));
         wanted.map(|property| format!("`{}`", property.name)).collect::<Vec<_>>().join(" and ")
     };
-    let objects = schema.variants.iter().filter(|variant| variant.kind() == Kind::Object).map(Schema::required);
+    let objects = schema.object_variants().map(Schema::required);
     let forms: BTreeSet<String> =
         objects.map(|required| names(&|property| !property.is_required && required.contains(property.name))).collect();
     let note = if is_optional {

@@ -147,3 +147,16 @@ fn what_all_variants_say_of_a_field_holds() {
     project.import("doc.json --all", 0, &[]);
     project.assert_source("post_pets", &[r#".body(Body::multipart().files("photo", [photo]))"#]);
 }
+
+#[test]
+fn a_variant_that_only_adds_rules_keeps_the_fields() {
+    let schema = json!({
+        "type": "object",
+        "properties": { "a": { "type": "string" }, "b": { "type": "string" } },
+        "oneOf": [{ "required": ["a"] }, { "required": ["b"], "properties": { "b": { "minLength": 1 } } }],
+    });
+    let project = Scratch::new();
+    project.write_document(json!({ "/a": post("either", schema) }), json!({}));
+    project.import("doc.json --all", 0, &[]);
+    project.assert_source("either", &["a: Option<String>", "b: Option<String>", "Give one of these: `a`; or `b`."]);
+}
