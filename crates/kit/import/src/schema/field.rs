@@ -30,7 +30,7 @@ pub struct Typed {
 pub enum Presence {
     Required,
     Optional,
-    /// The API requires it, but takes `null`. So a model may leave it out.
+    /// The API requires it, but takes `null`, and that erases nothing. So a model may leave it out.
     NullIfAbsent,
     /// To leave it out and to give `null` mean different things.
     OptionalOrNull,

@@ -40,6 +40,8 @@ pub enum Wire {
 
 #[derive(Default)]
 pub struct Types {
+    /// Whether `null` clears a field, as it does in the body of a PUT or a PATCH.
+    pub null_clears: bool,
     /// Each with its details, so that a type which comes twice is declared once.
     enums: Vec<(Enum, String)>,
     structs: Vec<(Struct, String)>,
@@ -75,6 +77,17 @@ impl Types {
             self.numbers_used = before.2;
             // With no depth there are no structs, so that attempt cannot fail.
             depth -= 1;
+        }
+    }
+
+    /// Whether a JSON field must be given, and what `null` means for it.
+    /// Models often give `null` to mean "not given". So it is passed on only where it can clear a field.
+    pub fn presence(&self, property: &Property) -> Presence {
+        match (property.is_required, property.schema.is_nullable) {
+            (_, true) if self.null_clears => Presence::OptionalOrNull,
+            (true, true) => Presence::NullIfAbsent,
+            (true, false) => Presence::Required,
+            (false, _) => Presence::Optional,
         }
     }
 
@@ -168,12 +181,13 @@ impl Types {
         let mut details = schema.name.unwrap_or_default().to_owned();
         let (mut sample, mut sent) = (Map::new(), Map::new());
         attempt.depth -= 1;
-        for Property { name, schema, is_required } in properties {
-            let presence = match (is_required, schema.is_nullable && attempt.wire == Wire::Json) {
-                (true, true) => Presence::NullIfAbsent,
-                (true, false) => Presence::Required,
-                (false, _) => Presence::Optional,
+        for property in properties {
+            let presence = match attempt.wire {
+                Wire::Json => self.presence(&property),
+                Wire::Text if property.is_required => Presence::Required,
+                Wire::Text => Presence::Optional,
             };
+            let Property { name, schema, is_required } = property;
             let (description, longest_description) = (schema.description(), LONGEST_FIELD_DESCRIPTION);
             let about = About { name, place: "field", description, longest_description, presence };
             let mut field = self.typed(&schema, name, attempt)?.into_field(&about, &mut scope)?;

@@ -25,6 +25,7 @@ pub fn add<'a>(
     parameters: &[Parameter<'a>],
 ) -> Result<Option<String>> {
     let document = arguments.document;
+    arguments.types.null_clears = matches!(arguments.request.method, Method::Put | Method::Patch);
     let form_fields: Vec<_> = parameters.iter().filter(|parameter| parameter.location == Location::Form).collect();
     if !form_fields.is_empty() {
         let media_types = parameter::swagger_media_types(document, operation, "consumes");
@@ -134,15 +135,13 @@ fn add_whole(arguments: &mut Arguments, content: &Content, schema: &Schema, form
     arguments.add("body", typed, description, presence, place)
 }
 
-fn add_json_field(arguments: &mut Arguments, Property { name, schema, is_required }: &Property) -> Result<()> {
-    let typed = arguments.types.of(schema, name, Wire::Json)?;
-    // Models often give `null` to mean "not given". So it is passed on only where it can clear a field.
-    let can_clear = matches!(arguments.request.method, Method::Put | Method::Patch) && typed.rust != "Value";
-    let (presence, place) = match (is_required, schema.is_nullable) {
-        (true, true) => (Presence::NullIfAbsent, Place::AlwaysSentField),
-        (true, false) => (Presence::Required, Place::Field(Style::Repeat)),
-        (false, true) if can_clear => (Presence::OptionalOrNull, Place::NullableField),
-        (false, _) => (Presence::Optional, Place::Field(Style::Repeat)),
+fn add_json_field(arguments: &mut Arguments, property: &Property) -> Result<()> {
+    let Property { name, schema, .. } = property;
+    let (typed, presence) = (arguments.types.of(schema, name, Wire::Json)?, arguments.types.presence(property));
+    let place = match presence {
+        Presence::NullIfAbsent => Place::AlwaysSentField,
+        Presence::OptionalOrNull => Place::NullableField,
+        Presence::Required | Presence::Optional => Place::Field(Style::Repeat),
     };
     arguments.add(name, typed, schema.description(), presence, place)
 }

@@ -160,3 +160,16 @@ fn a_variant_that_only_adds_rules_keeps_the_fields() {
     project.import("doc.json --all", 0, &[]);
     project.assert_source("either", &["a: Option<String>", "b: Option<String>", "Give one of these: `a`; or `b`."]);
 }
+
+#[test]
+fn an_update_clears_only_the_fields_that_are_given_as_null() {
+    let skipped = r#"#[serde(skip_serializing_if = "Option::is_none")]"#;
+    shop().assert_source(
+        "update_order",
+        &[
+            r#".nullable_field("coupon", coupon)"#,
+            &format!("{skipped} floor: Option<Option<i64>>"),
+            &format!("{skipped} door: Option<Option<String>>"),
+        ],
+    );
+}
