@@ -59,12 +59,14 @@ def test_awkward_documents_give_tools_that_pass_every_check(project: Project) ->
         recording_api() as (api, seen),
         http_server(project.root / "target/debug/mcp-http-server", env={"SHOP_URL": api, **secrets}) as url,
     ):
-        cleared = {"note": None, "address": {"door": None}}
-        message = json.dumps(call_message("update_order", {"id": "a/b", **cleared})).encode()
+        cleared = {"note": None, "gift": None, "address": {"door": None}}
+        others = {"colour": None, "speed": "fast"}
+        arguments = {"id": "a/b", "other_fields": json.dumps(others), **cleared}
+        message = json.dumps(call_message("update_order", arguments)).encode()
         with urllib.request.urlopen(urllib.request.Request(url, message, call_headers("update_order"))) as answer:
             assert b"204 No Content" in answer.read()
     [(path, headers, body)] = seen
-    assert (path, json.loads(body)) == ("/orders/a%2Fb", cleared)
+    assert (path, json.loads(body)) == ("/orders/a%2Fb", cleared | others)
     assert headers["authorization"] == "Bearer the-servers-own-1" and TOKEN not in str(headers)
 
 

@@ -87,17 +87,14 @@ impl Body {
         self.add(name, value.map(|value| to_value(&value)).transpose(), Style::Repeat)
     }
 
-    /// Adds each field of a struct or a map, unless it is `None` or has been added already.
+    /// Adds each field of a struct or a map, unless it is `None` or has a value already.
     pub fn fields(self, fields: impl Serialize) -> Self {
-        match to_value(&fields) {
-            Ok(Value::Object(mut fields)) => {
-                fields.retain(|name, _| !self.names.contains(name));
-                fields.into_iter().fold(self, |body, (name, value)| body.field(&name, value))
-            }
-            Ok(Value::Null) => self,
-            Ok(_) => self.refuse(Error::new("The fields of a body must be a JSON object.")),
-            Err(mistake) => self.refuse(mistake),
-        }
+        self.add_each(to_value(&fields), Self::field)
+    }
+
+    /// Like [`Self::fields`], for a JSON body in which `null` is sent and not left out.
+    pub fn nullable_fields(self, fields: impl Serialize) -> Self {
+        self.add_each(to_value(&fields), |body, name, value| body.nullable_field(name, Some(value)))
     }
 
     /// Adds files to a multipart form, all under one name. It takes a `Vec<File>`, an `Option<File>` or `[file]`.
@@ -130,6 +127,18 @@ impl Body {
             Err(mistake) => return self.refuse(Error::new(format!("`{name}` is not valid. {mistake}"))),
         }
         self
+    }
+
+    fn add_each(self, fields: Result<Value>, add: fn(Self, &str, Value) -> Self) -> Self {
+        match fields {
+            Ok(Value::Object(mut fields)) => {
+                fields.retain(|name, _| self.fields.iter().all(|field| field.name != *name || field.value.is_null()));
+                fields.into_iter().fold(self, |body, (name, value)| add(body, &name, value))
+            }
+            Ok(Value::Null) => self,
+            Ok(_) => self.refuse(Error::new("The fields of a body must be a JSON object.")),
+            Err(mistake) => self.refuse(mistake),
+        }
     }
 
     fn refuse(mut self, mistake: Error) -> Self {

@@ -176,6 +176,16 @@ async fn a_body_can_be_whole_or_absent() {
 }
 
 #[tokio::test]
+async fn further_fields_fill_what_was_not_given_and_can_be_null() {
+    let body = || Body::json().field("given", 1).field("absent", None::<u8>);
+    let further = json!({ "given": 2, "absent": 3, "cleared": null });
+    let request = sent(|api| post(api).body(body().fields(&further))).await;
+    assert_eq!(request.json(), json!({ "given": 1, "absent": 3 }));
+    let request = sent(|api| post(api).body(body().nullable_fields(&further))).await;
+    assert_eq!(request.json(), json!({ "given": 1, "absent": 3, "cleared": null }));
+}
+
+#[tokio::test]
 async fn a_bad_value_is_named_and_nothing_is_sent() {
     let api = MockApi::answering(200, "{}").await;
     let bad_type = File { media_type: Some("a\r\nb: c".into()), ..File::new("a", b"") };

@@ -10,6 +10,9 @@ use crate::text::{plain, sentence};
 /// What a field takes in the tool list besides its name and its description.
 const BYTES_OF_A_FIELD: usize = 38;
 
+/// The server drops a `null` argument unless its schema names that type, which the schema of a `Value` does not.
+const ANY_OR_NULL: &str = r#"schemars(extend("anyOf" = [{}, { "type": "null" }]))"#;
+
 pub struct Typed {
     /// The Rust type.
     pub rust: String,
@@ -80,6 +83,9 @@ impl Typed {
             Presence::Optional | Presence::NullIfAbsent => format!("Option<{}>", self.rust),
             Presence::OptionalOrNull => {
                 self.notes.push("Give null only to clear it.".into());
+                if self.rust == "Value" {
+                    self.attribute = Some(ANY_OR_NULL.into());
+                }
                 format!("Option<Option<{}>>", self.rust)
             }
         };

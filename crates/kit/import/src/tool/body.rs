@@ -71,7 +71,9 @@ pub fn add<'a>(
     }
     if schema.is_open() {
         let description = Some("Fields of the body besides those that are arguments");
-        arguments.add("other_fields", any_fields(), description, Presence::Optional, Place::OtherFields)?;
+        let sends_null = format == BodyFormat::Json && arguments.types.null_clears;
+        let place = if sends_null { Place::NullableOtherFields } else { Place::OtherFields };
+        arguments.add("other_fields", any_fields(), description, Presence::Optional, place)?;
     }
     Ok(note)
 }

@@ -168,6 +168,8 @@ fn an_update_clears_only_the_fields_that_are_given_as_null() {
         "update_order",
         &[
             r#".nullable_field("coupon", coupon)"#,
+            r#"{ "type": "null" }]))] gift: Option<Option<Value>>"#,
+            ".nullable_fields(other_fields)",
             &format!("{skipped} floor: Option<Option<i64>>"),
             &format!("{skipped} door: Option<Option<String>>"),
         ],

@@ -73,7 +73,7 @@ fn body_check(request: &Request) -> String {
                 object.insert(name.clone(), sample.clone());
             }
             Place::AlwaysSentField | Place::NullableField => drop(object.insert(name.clone(), sample.clone())),
-            Place::OtherFields => {
+            Place::OtherFields | Place::NullableOtherFields => {
                 form.extend(pairs(name, sample, Style::Repeat));
                 object.extend(sample.as_object().cloned().unwrap_or_default());
             }

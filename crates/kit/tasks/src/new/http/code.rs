@@ -70,6 +70,7 @@ fn body_call(Input { name, place, field, .. }: &Input) -> Option<String> {
         Place::AlwaysSentField => format!(".nullable_field({name:?}, Some({field}))"),
         Place::NullableField => format!(".nullable_field({name:?}, {field})"),
         Place::OtherFields => format!(".fields({field})"),
+        Place::NullableOtherFields => format!(".nullable_fields({field})"),
         Place::File => format!(".files({name:?}, [{field}])"),
         Place::Files => format!(".files({name:?}, {field})"),
         Place::OptionalFiles => format!(".files({name:?}, {field}.unwrap_or_default())"),

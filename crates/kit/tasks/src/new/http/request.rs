@@ -58,6 +58,8 @@ pub enum Place {
     NullableField,
     /// An object of any further fields.
     OtherFields,
+    /// An object of any further JSON fields, in which `null` is sent.
+    NullableOtherFields,
     /// A required file of a multipart form.
     File,
     /// An optional file, or a list of files.
