@@ -46,7 +46,13 @@ impl<'a> Api<'a> {
         let secret = record.secret.as_deref().map(names::variable).transpose()?;
         anyhow::ensure!(secret.as_ref() != Some(&servers.setting), "the secret and the base URL need a variable each.");
         let auth = record.auth.as_deref().map(Auth::parse).transpose()?;
-        let security = Security::new(document, operations, &prefix, secret, auth);
+        let security = Security::new(document, operations, &prefix, secret, auth, &record.secrets);
+        record.secrets = security.variables.iter().map(|(auth, name)| (auth.to_string(), name.clone())).collect();
+        if let (Some(secret), Some(auth)) = (&options.secret, &security.auth_of_secret)
+            && security.variables.len() > 1
+        {
+            eprintln!("note: {secret} is sent as `{auth}`. The document's other schemes have variables of their own.");
+        }
         if security.guesses_bearer() && record.tools.is_empty() {
             eprintln!(
                 "note: the key in the header Authorization is sent as `Bearer KEY`. \

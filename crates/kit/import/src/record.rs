@@ -22,6 +22,9 @@ pub struct Record {
     /// `--secret` and `--auth`, which hold until they are given again.
     pub secret: Option<String>,
     pub auth: Option<String>,
+    /// The variable for each way of sending a secret, such as `bearer`.
+    #[serde(default)]
+    pub secrets: BTreeMap<String, String>,
     #[serde(default)]
     pub tools: BTreeMap<String, Imported>,
 }

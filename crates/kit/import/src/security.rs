@@ -1,5 +1,7 @@
 //! Which secrets an operation is sent with. They are the server's own, never its caller's.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result, bail};
 use kit_tasks::generator::http::{Auth, Credential};
 use serde_json::Value;
@@ -11,30 +13,66 @@ use crate::parameter::{Location, parameters};
 
 pub struct Security<'a> {
     document: &'a Document,
-    /// What the crate's variables begin with.
-    prefix: String,
-    secret: Option<String>,
+    /// The variable for each way of sending a secret that the document uses.
+    pub variables: BTreeMap<Auth, String>,
+    /// How the variable of `--secret` is sent.
+    pub auth_of_secret: Option<Auth>,
     auth: Option<Auth>,
     /// Whether any operation says which schemes it needs. Some documents only define them.
     is_declared: bool,
 }
 
 impl<'a> Security<'a> {
+    /// `earlier` has the variables of the last import, by the text of their `Auth`.
     pub fn new(
         document: &'a Document,
         operations: &[Operation],
         prefix: &str,
         secret: Option<String>,
         auth: Option<Auth>,
+        earlier: &BTreeMap<String, String>,
     ) -> Self {
         let mut owners = operations.iter().map(|operation| operation.node).chain([&document.root]);
         let is_declared = owners.any(|owner| !items(&owner["security"]).is_empty());
-        Self { document, prefix: prefix.into(), secret, auth, is_declared }
+        let mut security = Self { document, variables: BTreeMap::new(), auth_of_secret: None, auth, is_declared };
+        let mut used: Vec<Auth> = operations.iter().flat_map(|one| security.forms(one).unwrap_or_default()).collect();
+        used.sort_by_key(|auth| (rank(auth), auth.clone()));
+        used.dedup();
+
+        // A variable keeps its meaning when the document gains a scheme.
+        let kept = used.iter().filter_map(|auth| Some((auth.clone(), earlier.get(&auth.to_string())?.clone())));
+        security.variables = kept.collect();
+        if let Some(secret) = secret {
+            let holder = used.iter().find(|auth| security.variables.get(auth) == Some(&secret));
+            let auth = holder.or(used.first()).cloned().or_else(|| security.best_defined()).unwrap_or(Auth::Bearer);
+            security.variables.insert(auth.clone(), secret);
+            security.auth_of_secret = Some(auth);
+        }
+        for auth in used {
+            let free = free_variable(prefix, &auth, &security.variables);
+            security.variables.entry(auth).or_insert(free);
+        }
+        security
     }
 
     pub fn credentials(&self, operation: &Operation) -> Result<Vec<Credential>> {
-        // An empty list on the operation says that it is open to all.
-        if operation.node["security"].as_array().is_some_and(Vec::is_empty) {
+        let mut forms = self.forms(operation)?;
+        if forms.is_empty() && !is_open(operation) {
+            forms.extend(self.auth_of_secret.clone());
+        }
+        Ok(forms.into_iter().map(|auth| Credential { secret: self.variables[&auth].clone(), auth }).collect())
+    }
+
+    /// Whether the document has a key in `Authorization` that is being taken for a bearer token.
+    pub fn guesses_bearer(&self) -> bool {
+        let is_key =
+            |scheme: &Value| scheme["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("authorization"));
+        self.auth.is_none() && entries(self.schemes()).any(|(_, scheme)| is_key(scheme))
+    }
+
+    /// How the document, or `--auth`, has the operation's secrets sent.
+    fn forms(&self, operation: &Operation) -> Result<Vec<Auth>> {
+        if is_open(operation) {
             return Ok(Vec::new());
         }
         let mut forms = match &self.auth {
@@ -45,21 +83,10 @@ impl<'a> Security<'a> {
             let parameters = parameters(self.document, operation).unwrap_or_default();
             parameters.iter().any(|parameter| parameter.is(Location::Header, "authorization"))
         };
-        if forms.is_empty() && (self.secret.is_some() || has_header()) {
+        if forms.is_empty() && has_header() {
             forms.push(self.best_defined().unwrap_or(Auth::Bearer));
         }
-        let credential = |(position, auth): (usize, Auth)| {
-            let given = self.secret.clone().filter(|_| position == 0);
-            Credential { secret: given.unwrap_or_else(|| self.variable(&auth)), auth }
-        };
-        Ok(forms.into_iter().enumerate().map(credential).collect())
-    }
-
-    /// Whether the document has a key in `Authorization` that is being taken for a bearer token.
-    pub fn guesses_bearer(&self) -> bool {
-        let is_key =
-            |scheme: &Value| scheme["name"].as_str().is_some_and(|name| name.eq_ignore_ascii_case("authorization"));
-        self.auth.is_none() && entries(self.schemes()).any(|(_, scheme)| is_key(scheme))
+        Ok(forms)
     }
 
     /// The best of the ways in that the document offers. Each way may need several secrets.
@@ -108,20 +135,30 @@ impl<'a> Security<'a> {
         };
         form.with_context(|| format!("its security scheme `{scheme_name}` is not defined, or not supported"))
     }
+}
 
-    fn variable(&self, auth: &Auth) -> String {
-        let ending = match auth {
-            Auth::Bearer => "token".into(),
-            Auth::Basic => "credentials".into(),
-            Auth::Header(name) | Auth::Query(name) | Auth::Cookie(name) => match snake_case(name) {
-                // It must not become the name of a base URL's setting.
-                words if words.is_empty() || words.ends_with("url") => format!("{words}_key"),
-                words => words,
-            },
-        };
-        let ending = ending.trim_start_matches("x_").trim_start_matches('_').to_uppercase();
-        format!("{}_{}", self.prefix, ending.strip_prefix(&format!("{}_", self.prefix)).unwrap_or(&ending))
-    }
+/// An empty list on the operation says that it is open to all.
+fn is_open(operation: &Operation) -> bool {
+    operation.node["security"].as_array().is_some_and(Vec::is_empty)
+}
+
+/// Such as `SHOP_TOKEN`, or `SHOP_HEADER_TOKEN` if another secret has that name.
+fn free_variable(prefix: &str, auth: &Auth, taken: &BTreeMap<Auth, String>) -> String {
+    let (place, words) = match auth {
+        Auth::Bearer => ("BEARER", "token".into()),
+        Auth::Basic => ("BASIC", "credentials".into()),
+        Auth::Header(name) => ("HEADER", snake_case(name)),
+        Auth::Query(name) => ("QUERY", snake_case(name)),
+        Auth::Cookie(name) => ("COOKIE", snake_case(name)),
+    };
+    // It must not become the name of a base URL's setting.
+    let words = if words.is_empty() || words.ends_with("url") { format!("{words}_key") } else { words };
+    let ending = words.trim_start_matches("x_").trim_start_matches('_').to_uppercase();
+    let ending = ending.strip_prefix(&format!("{prefix}_")).unwrap_or(&ending);
+    let with_place = format!("{prefix}_{place}_{ending}");
+    let numbered = (2..).map(|number| format!("{with_place}_{number}"));
+    let mut names = [format!("{prefix}_{ending}"), with_place.clone()].into_iter().chain(numbered);
+    names.find(|name| taken.values().all(|other| other != name)).unwrap_or_default()
 }
 
 /// A token is preferred to a password, and anything to a secret in the URL, which servers log.

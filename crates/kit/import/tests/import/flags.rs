@@ -1,5 +1,7 @@
 //! Choosing operations, the base URL and the credentials.
 
+use serde_json::{Value, json};
+
 use crate::Scratch;
 
 #[test]
@@ -55,4 +57,49 @@ fn a_failure_leaves_nothing_behind() {
     project.import_nothing("shop/openapi.yaml --all", 1, &["nothing was changed"]);
     project.write("templates/http-tool.rs.hbs", "fn {{name}}() { kit::rest::get({{rust path}}) }");
     project.import_nothing("shop/openapi.yaml --all", 1, &["does not use {{request}}"]);
+}
+
+/// Writes `api/doc.json`, with an operation for each of these schemes.
+fn write_secured(project: &Scratch, used: &[&str]) {
+    let schemes = json!({
+        "bearer": { "type": "http", "scheme": "bearer" },
+        "header": { "type": "apiKey", "in": "header", "name": "X-Token" },
+        "query": { "type": "apiKey", "in": "query", "name": "key" },
+    });
+    let path = |name: &&str| (format!("/{name}"), json!({ "get": { "security": [{ *name: [] }] } }));
+    let (paths, servers): (Value, _) = (used.iter().map(path).collect(), json!([{ "url": "https://api.test" }]));
+    let components = json!({ "securitySchemes": schemes });
+    let document = json!({ "openapi": "3.1.0", "servers": servers, "paths": paths, "components": components });
+    project.write("api/doc.json", document.to_string());
+}
+
+#[test]
+fn the_given_secret_is_sent_in_one_way_only() {
+    let project = Scratch::new();
+    write_secured(&project, &["bearer", "query"]);
+    let printed = project.import("doc.json --all --secret OURS", 0, &[]);
+    project.assert_source("get_bearer", &[r#".bearer(call.setting("OURS")?)"#]);
+    project.assert_source("get_query", &[r#".query("key", call.setting("APP_KEY")?)"#]);
+    assert!(printed.contains("OURS is sent as `bearer`"), "{printed}");
+}
+
+#[test]
+fn two_secrets_never_share_a_variable() {
+    let project = Scratch::new();
+    write_secured(&project, &["bearer", "header"]);
+    project.import("doc.json --all", 0, &[]);
+    project.assert_source("get_bearer", &[r#".bearer(call.setting("APP_TOKEN")?)"#]);
+    project.assert_source("get_header", &[r#".header("X-Token", call.setting("APP_HEADER_TOKEN")?)"#]);
+}
+
+#[test]
+fn a_new_scheme_does_not_take_over_a_variable() {
+    for (flags, variable) in [("", "APP_BEARER_TOKEN"), ("--secret OURS", "APP_TOKEN")] {
+        let project = Scratch::new();
+        write_secured(&project, &["header"]);
+        project.import(&format!("doc.json --all {flags}"), 0, &[]);
+        write_secured(&project, &["bearer", "header"]);
+        project.import("doc.json --all", 0, &["1 added, 1 unchanged"]);
+        project.assert_source("get_bearer", &[&format!(".bearer(call.setting({variable:?})?)")]);
+    }
 }
