@@ -41,6 +41,7 @@ impl<'a> Api<'a> {
             eprintln!("note: the document's own base URL ends in {}, and yours does not.", printable(&path));
         }
 
+        record.server = servers.written.clone();
         record.secret = options.secret.clone().or(record.secret.take());
         record.auth = options.auth.as_ref().map(Auth::to_string).or(record.auth.take());
         let secret = record.secret.as_deref().map(names::variable).transpose()?;

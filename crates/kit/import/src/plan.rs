@@ -16,6 +16,7 @@ use crate::naming::free_name;
 use crate::operation::Operation;
 use crate::record::{self, Imported, Record, differences, fingerprint};
 use crate::report::Report;
+use crate::servers::{is_distinctive, main_server};
 use crate::text::printable;
 use crate::tool::Tool;
 
@@ -103,12 +104,14 @@ impl<'a> Plan<'a> {
                 )),
             }
         }
-        // Two APIs in one crate would share one base URL and one secret.
+        // Two APIs in one crate would share one base URL and one secret. Many have a framework's default title.
+        let server = main_server(document, operations);
+        let is_same = self.record.api == document.title() && self.record.server == server && is_distinctive(&server);
         ensure!(
-            self.record.tools.is_empty()
-                || self.record.api == document.title()
-                || 2 * names.len() > self.record.tools.len(),
-            "tools-{} holds tools of another API, \"{}\". Choose another crate with --crate.",
+            self.record.tools.is_empty() || is_same || 2 * names.len() > self.record.tools.len(),
+            "tools-{} seems to hold tools of another API, \"{}\", since at least half of them are not in this document. \
+             Choose another crate with --crate. If the API is the same, first take out the tools that are gone with \
+             `cargo xtask remove NAME`.",
             self.draft.domain,
             printable(&self.record.api)
         );

@@ -19,6 +19,9 @@ const HEADER: &str = "\
 pub struct Record {
     /// The title of the document.
     pub api: String,
+    /// The main server, as the document wrote it.
+    #[serde(default)]
+    pub server: String,
     /// `--secret` and `--auth`, which hold until they are given again.
     pub secret: Option<String>,
     pub auth: Option<String>,

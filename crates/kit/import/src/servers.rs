@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use url::Url;
+use url::{Host, Url};
 
 use crate::document::{Document, entries, items};
 use crate::naming::{free_name, snake_case};
@@ -16,7 +16,7 @@ pub struct Servers {
     pub setting: String,
     pub base: Url,
     /// The main server as the document writes it, which may be relative.
-    written: String,
+    pub written: String,
     /// The other servers as the document writes them, each with its setting.
     others: BTreeMap<String, String>,
 }
@@ -89,7 +89,21 @@ impl Servers {
     }
 }
 
-fn main_server(document: &Document, operations: &[Operation]) -> String {
+/// Whether a server tells one API from another, which a path, this computer or a placeholder does not.
+pub fn is_distinctive(written: &str) -> bool {
+    let is_common = |name: &str| {
+        ["localhost", "example.com"].iter().any(|common| name == *common || name.ends_with(&format!(".{common}")))
+    };
+    Url::parse(written).ok().filter(is_usable).is_some_and(|url| match url.host() {
+        Some(Host::Domain(name)) => !is_common(name),
+        Some(Host::Ipv4(address)) => !address.is_loopback() && !address.is_unspecified(),
+        Some(Host::Ipv6(address)) => !address.is_loopback() && !address.is_unspecified(),
+        None => false,
+    })
+}
+
+/// The main server as the document writes it, which may be relative.
+pub fn main_server(document: &Document, operations: &[Operation]) -> String {
     let root = &document.root;
     if document.is_swagger() {
         let path = format!("/{}", root["basePath"].as_str().unwrap_or_default().trim_matches('/'));

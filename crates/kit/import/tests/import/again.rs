@@ -60,3 +60,25 @@ fn without_its_record_no_file_is_overwritten() {
     project.import("shop/openapi.yaml --operation pay", 0, &["`app_pay`"]);
     assert!(project.source("pay").ends_with("// Ours.\n"));
 }
+
+fn write_service(project: &Scratch, server: &str, paths: Value) {
+    let (info, servers) = (json!({ "title": "FastAPI" }), json!([{ "url": server }]));
+    let document = json!({ "openapi": "3.1.0", "info": info, "servers": servers, "paths": paths });
+    project.write("api/doc.json", document.to_string());
+}
+
+#[test]
+fn a_title_alone_does_not_make_two_documents_one_api() {
+    for (first, second, status, words) in [
+        ("/", "/", 1, "another API"),
+        ("http://localhost:8000", "http://localhost:8000", 1, "another API"),
+        ("https://a.test", "https://b.test", 1, "another API"),
+        ("https://a.test", "https://a.test", 0, "1 added"),
+    ] {
+        let project = Scratch::new();
+        write_service(&project, first, json!({ "/a": { "get": {} } }));
+        project.import("doc.json --all --base-url https://a.test", 0, &[]);
+        write_service(&project, second, json!({ "/b": { "get": {} } }));
+        project.import("doc.json --all", status, &[words]);
+    }
+}
