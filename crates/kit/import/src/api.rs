@@ -1,5 +1,7 @@
 //! A document together with the flags and the crate that it is imported into.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use heck::ToShoutySnakeCase;
 use kit_project::describe::Setting;
@@ -18,6 +20,8 @@ pub struct Api<'a> {
     document: &'a Document,
     servers: Servers,
     security: Security<'a>,
+    /// A sentence for the report, if the document's main server has changed.
+    pub server_change: Option<String>,
 }
 
 impl<'a> Api<'a> {
@@ -33,7 +37,14 @@ impl<'a> Api<'a> {
         // Names that begin with MCP_ are the server's own.
         let prefix = if format!("{prefix}_").starts_with("MCP_") { format!("API_{prefix}") } else { prefix };
         let declared = draft.declared_default(&format!("{prefix}_URL"))?;
-        let servers = Servers::new(document, operations, &prefix, options.base_url.as_deref(), declared.as_deref())?;
+        let mut others = BTreeMap::new();
+        for (server, setting) in &record.other_servers {
+            if draft.declared_default(setting)?.is_some() {
+                others.insert(server.clone(), setting.clone());
+            }
+        }
+        let given = options.base_url.as_deref();
+        let servers = Servers::new(document, operations, &prefix, given, declared.as_deref(), others)?;
         if let Some(declared) = declared.filter(|declared| declared.trim_end_matches('/') != as_text(&servers.base)) {
             let setting = &servers.setting;
             eprintln!("warning: {setting} keeps its default, {declared}. Change that in lib.rs, or set the variable.");
@@ -41,7 +52,8 @@ impl<'a> Api<'a> {
             eprintln!("note: the document's own base URL ends in {}, and yours does not.", printable(&path));
         }
 
-        record.server = servers.written.clone();
+        let server_change = servers.change_from(&record.server);
+        (record.server, record.other_servers) = (servers.written.clone(), servers.others.clone());
         record.secret = options.secret.clone().or(record.secret.take());
         record.auth = options.auth.as_ref().map(Auth::to_string).or(record.auth.take());
         let secret = record.secret.as_deref().map(names::variable).transpose()?;
@@ -61,7 +73,7 @@ impl<'a> Api<'a> {
                  `--auth header:Authorization` and put the header's whole value in the secret."
             );
         }
-        Ok(Self { document, servers, security })
+        Ok(Self { document, servers, security, server_change })
     }
 
     /// The tool, and the settings that it reads. The error says why the operation cannot be a tool.
@@ -75,6 +87,8 @@ impl<'a> Api<'a> {
         let api = self.servers.base.origin().ascii_serialization();
         let secrets = credentials.iter().map(|credential| credential.setting(&api));
         let settings = [Setting::plain(&url_setting, about, &default)].into_iter().chain(secrets).collect();
-        Ok((tool::make(self.document, operation, name, url_setting, credentials)?, settings))
+        let mut tool = tool::make(self.document, operation, name, url_setting, credentials)?;
+        tool.outline.extend(self.servers.own_server(operation).map(|server| ("its own server".into(), server)));
+        Ok((tool, settings))
     }
 }

@@ -54,6 +54,7 @@ pub fn import(
         "one crate takes {MOST_TOOLS_IN_A_CRATE} imported tools at most, and this would make {total}. Choose with --tag."
     );
     let api = Api::new(document, operations, &plan.draft, options, &mut plan.record)?;
+    plan.report.changes.extend(api.server_change.clone());
     let tools = plan.make_tools(&api, operations, chosen, &earlier_names);
     ensure!(!tools.is_empty(), "none of the chosen operations can be made into a tool, so nothing was changed.");
     plan.write_tools(tools)?;

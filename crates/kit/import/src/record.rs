@@ -25,6 +25,9 @@ pub struct Record {
     /// `--secret` and `--auth`, which hold until they are given again.
     pub secret: Option<String>,
     pub auth: Option<String>,
+    /// The setting for each server that some operations have for themselves, as the document wrote it.
+    #[serde(default)]
+    pub other_servers: BTreeMap<String, String>,
     /// The variable for each way of sending a secret, such as `bearer`.
     #[serde(default)]
     pub secrets: BTreeMap<String, String>,

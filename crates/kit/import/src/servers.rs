@@ -18,17 +18,19 @@ pub struct Servers {
     /// The main server as the document writes it, which may be relative.
     pub written: String,
     /// The other servers as the document writes them, each with its setting.
-    others: BTreeMap<String, String>,
+    pub others: BTreeMap<String, String>,
 }
 
 impl Servers {
     /// `given` is `--base-url`, and `declared` is the default that the crate's setting has already.
+    /// `others` are the servers that have a setting from an earlier import, which they keep.
     pub fn new(
         document: &Document,
         operations: &[Operation],
         prefix: &str,
         given: Option<&str>,
         declared: Option<&str>,
+        others: BTreeMap<String, String>,
     ) -> Result<Self> {
         let written = main_server(document, operations);
         let base = match (given, declared) {
@@ -36,7 +38,7 @@ impl Servers {
             (None, Some(declared)) if let Ok(url) = Url::parse(declared) => url,
             _ => from_document(document, &written)?,
         };
-        let mut servers = Self { setting: format!("{prefix}_URL"), base, written, others: BTreeMap::new() };
+        let mut servers = Self { setting: format!("{prefix}_URL"), base, written, others };
         for operation in operations {
             if let Some(other) = servers.own_server(operation).filter(|other| !servers.others.contains_key(other)) {
                 let setting = |word: &str| format!("{prefix}_{}_URL", word.to_uppercase());
@@ -63,13 +65,32 @@ impl Servers {
         Ok((self.others[&other].clone(), as_text(&url)))
     }
 
+    /// What to tell the user if the main server was another at the last import.
+    pub fn change_from(&self, earlier: &str) -> Option<String> {
+        let Self { setting, written, .. } = self;
+        if earlier.is_empty() || earlier == written {
+            return None;
+        }
+        let (change, base) =
+            (format!("The document's server was {earlier}, and is now {written}."), as_text(&self.base));
+        Some(if base == *written {
+            change
+        } else {
+            format!(
+                "{change} The tools do not follow it by themselves. \
+                 Change the default of {setting} in lib.rs and .env.example, or set the variable."
+            )
+        })
+    }
+
     /// The path of the document's own server, if the base URL is without it.
     pub fn dropped_path(&self) -> Option<String> {
         let path = Url::parse(&self.written).ok()?.path().to_owned();
         (path != "/" && self.base.path() == "/").then_some(path)
     }
 
-    fn own_server(&self, operation: &Operation) -> Option<String> {
+    /// The server that the operation has for itself, as the document writes it.
+    pub fn own_server(&self, operation: &Operation) -> Option<String> {
         let own = addresses(operation.inherited("servers"));
         own.first().filter(|_| !own.contains(&self.written)).cloned()
     }

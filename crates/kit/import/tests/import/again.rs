@@ -82,3 +82,25 @@ fn a_title_alone_does_not_make_two_documents_one_api() {
         project.import("doc.json --all", status, &[words]);
     }
 }
+
+#[test]
+fn a_changed_server_is_reported() {
+    let project = Scratch::new();
+    write_service(&project, "https://a.test/v1", json!({ "/a": { "get": {} } }));
+    project.import("doc.json --all", 0, &[]);
+    write_service(&project, "https://a.test/v2", json!({ "/a": { "get": {} } }));
+    let report = ["server was https://a.test/v1, and is now https://a.test/v2.", "Change the default of APP_URL"];
+    project.import("doc.json --all", 0, &report);
+}
+
+#[test]
+fn a_setting_stays_with_its_server() {
+    let (project, on) = (Scratch::new(), |server: &str| json!({ "get": { "servers": [{ "url": server }] } }));
+    project.write_document(json!({ "/b": on("https://files.b.test") }), json!({}));
+    project.import("doc.json --all", 0, &["APP_FILES_URL: https://files.b.test"]);
+    project.write_document(json!({ "/a": on("https://files.a.test"), "/b": on("https://files.b.test") }), json!({}));
+    project.import("doc.json --all", 0, &["1 added, 1 unchanged", "APP_FILES_2_URL: https://files.a.test"]);
+    project.write_document(json!({ "/a": on("https://files.a.test"), "/b": on("https://files.c.test") }), json!({}));
+    let change = "its own server was https://files.b.test, and is now https://files.c.test";
+    project.import("doc.json --all", 0, &[change, "APP_FILES_3_URL: https://files.c.test"]);
+}
