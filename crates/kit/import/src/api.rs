@@ -47,9 +47,15 @@ impl<'a> Api<'a> {
         let servers = Servers::new(document, operations, &prefix, given, declared.as_deref(), others)?;
         if let Some(declared) = declared.filter(|declared| declared.trim_end_matches('/') != as_text(&servers.base)) {
             let setting = &servers.setting;
-            eprintln!("warning: {setting} keeps its default, {declared}. Change that in lib.rs, or set the variable.");
+            eprintln!(
+                "warning: --base-url does not replace the default that {setting} has already, {declared}. \
+                 Change that in lib.rs, or set the variable."
+            );
         } else if let Some(path) = servers.dropped_path().filter(|_| options.base_url.is_some()) {
-            eprintln!("note: the document's own base URL ends in {}, and yours does not.", printable(&path));
+            eprintln!(
+                "note: the document's own base URL ends in {}, and yours does not. Add that path if the API needs it.",
+                printable(&path)
+            );
         }
 
         let server_change = servers.change_from(&record.server);
@@ -57,7 +63,11 @@ impl<'a> Api<'a> {
         record.secret = options.secret.clone().or(record.secret.take());
         record.auth = options.auth.as_ref().map(Auth::to_string).or(record.auth.take());
         let secret = record.secret.as_deref().map(names::variable).transpose()?;
-        anyhow::ensure!(secret.as_ref() != Some(&servers.setting), "the secret and the base URL need a variable each.");
+        anyhow::ensure!(
+            secret.as_ref() != Some(&servers.setting),
+            "{} holds the base URL, so it cannot hold the secret too. Give --secret another name.",
+            servers.setting
+        );
         let auth = record.auth.as_deref().map(Auth::parse).transpose()?;
         let security = Security::new(document, operations, &prefix, secret, auth, &record.secrets);
         record.secrets = security.variables.iter().map(|(auth, name)| (auth.to_string(), name.clone())).collect();

@@ -20,7 +20,8 @@ pub fn list(operations: &[Operation], options: &Options) -> Result<()> {
     for (tag, members) in by_tag(operations, chosen.iter().copied()) {
         say!("{} ({})\n{}", printable(tag), members.len(), table(&members));
     }
-    eprintln!("{} operations. Choose with --operation ID, --tag TAG or --all.", chosen.len());
+    let count = if chosen.len() == 1 { "one operation".into() } else { format!("{} operations", chosen.len()) };
+    eprintln!("This list has {count}. Choose what to import with --operation ID, --tag TAG or --all.");
     Ok(())
 }
 
@@ -30,8 +31,8 @@ pub fn choose(operations: &[Operation], options: &Options) -> Result<BTreeSet<us
         return Ok(chosen);
     }
     if !std::io::stdin().is_terminal() {
-        let advice = "choose with --operation ID, --tag TAG or --all, or run this in a terminal to be asked. \
-                      --list shows what there is.\n";
+        let advice = "no operation was chosen. Choose with --operation ID, --tag TAG or --all, or run this in a \
+                      terminal to be asked. Add --list to see the operations.\n";
         clap::Error::raw(ErrorKind::MissingRequiredArgument, advice).exit();
     }
     by_asking(operations)
@@ -57,10 +58,10 @@ fn by_asking(operations: &[Operation]) -> Result<BTreeSet<usize>> {
     let counts: Vec<String> =
         tags.iter().map(|(tag, members)| format!("{} ({})", printable(tag), members.len())).collect();
     eprintln!("The document has {} operations, under these tags:\n  {}", operations.len(), counts.join("\n  "));
-    eprintln!("Give a tag, an operation's id or `all`. `list TAG` shows a tag's operations.");
+    eprintln!("Type a tag, an operation's id or `all`. Type `list TAG` to see a tag's operations.");
     let mut chosen = BTreeSet::new();
     loop {
-        let answer = ask(&format!("What to import ({} chosen; Enter when done):", chosen.len()))?;
+        let answer = ask(&format!("You have chosen {}. Add more, or press Enter to finish:", chosen.len()))?;
         if let Some(members) = answer.strip_prefix("list ").and_then(|tag| tags.get(tag.trim())) {
             eprintln!("{}", table(members));
             continue;
@@ -121,5 +122,5 @@ fn unknown<'a>(what: &str, typed: &str, known: impl Iterator<Item = &'a str>) ->
     known.sort_by_cached_key(|name| strsim::levenshtein(&name.to_lowercase(), &typed_start));
     let nearest: Vec<String> =
         known.iter().take(MOST_SUGGESTIONS).map(|name| format!("`{}`", printable(name))).collect();
-    format!("the document has no {what} `{typed}`. The nearest are {}; --list shows all.", nearest.join(", "))
+    format!("the document has no {what} `{typed}`. The nearest are {}. Use --list to see them all.", nearest.join(", "))
 }

@@ -51,7 +51,8 @@ pub fn import(
         plan.record.tools.len() + chosen.iter().filter(|position| !earlier_names.contains_key(position)).count();
     ensure!(
         total <= MOST_TOOLS_IN_A_CRATE,
-        "one crate takes {MOST_TOOLS_IN_A_CRATE} imported tools at most, and this would make {total}. Choose with --tag."
+        "one crate takes {MOST_TOOLS_IN_A_CRATE} imported tools at most, and this would make {total}. \
+         Choose fewer with --tag or --operation."
     );
     let api = Api::new(document, operations, &plan.draft, options, &mut plan.record)?;
     plan.report.changes.extend(api.server_change.clone());
@@ -71,7 +72,10 @@ pub fn import(
     say_missing_secrets(project, &report.settings)?;
     if report.added + report.updated > 0 {
         let call = report.first_call.as_deref().unwrap_or("list");
-        say!("\nNext: read the tools, and run\n  cargo test --package tools-{}\n  cargo mcp {call}", draft.domain);
+        say!(
+            "\nNext, read the new code and run these commands:\n  cargo test --package tools-{}\n  cargo mcp {call}",
+            draft.domain
+        );
     }
     Ok(())
 }
@@ -110,9 +114,9 @@ impl<'a> Plan<'a> {
         let is_same = self.record.api == document.title() && self.record.server == server && is_distinctive(&server);
         ensure!(
             self.record.tools.is_empty() || is_same || 2 * names.len() > self.record.tools.len(),
-            "tools-{} seems to hold tools of another API, \"{}\", since at least half of them are not in this document. \
-             Choose another crate with --crate. If the API is the same, first take out the tools that are gone with \
-             `cargo xtask remove NAME`.",
+            "tools-{} seems to hold tools of another API, \"{}\", since at least half of them are not in this \
+             document. Choose another crate with --crate. If the API is the same, first take out the tools that are \
+             gone with `cargo xtask remove NAME`.",
             self.draft.domain,
             printable(&self.record.api)
         );
@@ -153,7 +157,10 @@ impl<'a> Plan<'a> {
             if is_chosen {
                 tools.push(Chosen { operation, tool, settings });
             } else {
-                self.note_changes(&tool, &format!("`--operation {}` takes that in", operation.label()));
+                self.note_changes(
+                    &tool,
+                    &format!("To update the tool, import again with `--operation {}`", operation.label()),
+                );
             }
         }
         tools
@@ -180,7 +187,7 @@ impl<'a> Plan<'a> {
         let name = &tool.blueprint.name;
         let found = self.record.tools.get(name).map(|earlier| differences(&earlier.outline, &tool.outline));
         if let Some(found) = found.filter(|found| !found.is_empty()) {
-            self.report.changes.push(format!("{name}: {}. ({outcome}.)", found.join("; ")));
+            self.report.changes.push(format!("{name}: {}. {outcome}.", found.join("; ")));
         }
     }
 
@@ -217,7 +224,7 @@ impl<'a> Plan<'a> {
         if text == source {
             self.report.unchanged += 1;
         } else if fingerprint(&text) == earlier.fingerprint && file_name(&file) == earlier.file {
-            self.note_changes(&chosen.tool, "Its file is updated");
+            self.note_changes(&chosen.tool, "Its file is rewritten to match");
             self.declare(chosen)?;
             self.draft.changes.edit(&file, |_| Ok(source))?;
             self.report.updated += 1;

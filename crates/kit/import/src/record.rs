@@ -78,7 +78,7 @@ pub fn differences(old: &BTreeMap<String, String>, new: &BTreeMap<String, String
         (_, None) => format!("{subject} is gone"),
         (Some(before), Some(now)) if before != now => format!("{subject} was {before}, and is now {now}"),
         (_, Some(now)) if now.is_empty() => format!("{subject} is different"),
-        _ => format!("{subject} has another description, limit, choice or field"),
+        _ => format!("{subject} has a change in its description, limits, choices or fields"),
     };
     subjects.into_iter().map(phrase).collect()
 }

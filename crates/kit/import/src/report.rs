@@ -49,7 +49,7 @@ impl Report {
 
     pub fn print(&self, is_dry_run: bool) -> Result<()> {
         if !self.changes.is_empty() {
-            say!("\nSince the last import:");
+            say!("\nThe document has changed since the last import:");
             for change in &self.changes {
                 say!("  {}", printable(change));
             }
@@ -88,7 +88,8 @@ impl Report {
         let has_secret = self.settings.iter().any(|setting| setting.secret);
         for setting in self.settings.iter().filter(|setting| has_secret && is_unencrypted(setting)) {
             eprintln!(
-                "warning: {} does not use HTTPS, so the secret would cross the network in the clear.",
+                "warning: {} does not use HTTPS, so the secret would cross the network in the clear. \
+                 Give it an https:// address if the API has one.",
                 setting.name
             );
         }

@@ -106,7 +106,7 @@ impl<'a> Security<'a> {
             usable.into_iter().min_by_key(|forms| (forms.is_empty(), forms.len(), forms.iter().map(rank).min())),
             refusal,
         ) {
-            (None, Some(error)) => bail!("{error}. Say with --auth how to send a secret"),
+            (None, Some(error)) => bail!("{error}. Add --auth to say how the secret is sent"),
             (best, _) => Ok(best.unwrap_or_default()),
         }
     }

@@ -23,7 +23,7 @@ fn what_is_new_is_added_and_an_edited_file_is_kept() {
 
     let new = |id| post(id, fields("string", "new"));
     project.write_document(json!({ "/v2/a": new("plain"), "/b": new("renamed"), "/d": new("fresh") }), json!({}));
-    project.import("doc.json --operation fresh", 0, &["Tools: 1 added.", "`--operation plain` takes that in"]);
+    project.import("doc.json --operation fresh", 0, &["Tools: 1 added.", "import again with `--operation plain`"]);
     let report = [
         "Tools: 1 updated, 1 unchanged, 1 left as you edited them.",
         "edited: `new` is new (Option<bool> in the body); `old` is gone; `size` was Option<i64> in the body, and is",

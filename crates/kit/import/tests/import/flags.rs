@@ -27,7 +27,7 @@ fn wrong_flags_name_the_way_on_and_change_nothing() {
         ("shop/openapi.yaml --tag order", 1, "The nearest are `orders`"),
         ("shop/openapi.yaml --all --auth digest", 2, "use bearer, basic"),
         ("shop/openapi.yaml --all --secret sk-123", 1, "name of a variable"),
-        ("shop/openapi.yaml --all --secret APP_URL", 1, "a variable each"),
+        ("shop/openapi.yaml --all --secret APP_URL", 1, "Give --secret another name"),
         ("shop/openapi.yaml --all --base-url https://me:pw@h.test", 1, "no password"),
         ("shop/openapi.yaml --all --crate ../out", 1, "Try `out`"),
         ("swagger.json --all", 1, "--base-url https://api.example.com/api"),
