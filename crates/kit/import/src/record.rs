@@ -19,9 +19,18 @@ const HEADER: &str = "\
 pub struct Record {
     /// The title of the document.
     pub api: String,
+    /// The main server, as the document wrote it.
+    #[serde(default)]
+    pub server: String,
     /// `--secret` and `--auth`, which hold until they are given again.
     pub secret: Option<String>,
     pub auth: Option<String>,
+    /// The setting for each server that some operations have for themselves, as the document wrote it.
+    #[serde(default)]
+    pub other_servers: BTreeMap<String, String>,
+    /// The variable for each way of sending a secret, such as `bearer`.
+    #[serde(default)]
+    pub secrets: BTreeMap<String, String>,
     #[serde(default)]
     pub tools: BTreeMap<String, Imported>,
 }
@@ -69,7 +78,7 @@ pub fn differences(old: &BTreeMap<String, String>, new: &BTreeMap<String, String
         (_, None) => format!("{subject} is gone"),
         (Some(before), Some(now)) if before != now => format!("{subject} was {before}, and is now {now}"),
         (_, Some(now)) if now.is_empty() => format!("{subject} is different"),
-        _ => format!("{subject} has another description, limit, choice or field"),
+        _ => format!("{subject} has a change in its description, limits, choices or fields"),
     };
     subjects.into_iter().map(phrase).collect()
 }

@@ -10,6 +10,9 @@ use crate::text::{plain, sentence};
 /// What a field takes in the tool list besides its name and its description.
 const BYTES_OF_A_FIELD: usize = 38;
 
+/// The server drops a `null` argument unless its schema names that type, which the schema of a `Value` does not.
+const ANY_OR_NULL: &str = r#"schemars(extend("anyOf" = [{}, { "type": "null" }]))"#;
+
 pub struct Typed {
     /// The Rust type.
     pub rust: String,
@@ -30,7 +33,7 @@ pub struct Typed {
 pub enum Presence {
     Required,
     Optional,
-    /// The API requires it, but takes `null`. So a model may leave it out.
+    /// The API requires it, but takes `null`, and that erases nothing. So a model may leave it out.
     NullIfAbsent,
     /// To leave it out and to give `null` mean different things.
     OptionalOrNull,
@@ -80,6 +83,9 @@ impl Typed {
             Presence::Optional | Presence::NullIfAbsent => format!("Option<{}>", self.rust),
             Presence::OptionalOrNull => {
                 self.notes.push("Give null only to clear it.".into());
+                if self.rust == "Value" {
+                    self.attribute = Some(ANY_OR_NULL.into());
+                }
                 format!("Option<Option<{}>>", self.rust)
             }
         };

@@ -143,7 +143,12 @@ impl<'a> Schema<'a> {
     }
 
     pub fn is(&self, flag: &str) -> bool {
-        self.get(flag).is_some_and(|value| value == true)
+        self.get(flag).map_or_else(|| self.all_variants(|variant| variant.is(flag)), |value| value == true)
+    }
+
+    /// Whether it is a union, and `holds` is true of each of its forms.
+    fn all_variants(&self, holds: impl Fn(&Self) -> bool) -> bool {
+        !self.variants.is_empty() && self.variants.iter().all(holds)
     }
 
     /// The node that holds its fields, by which recursion is noticed.
@@ -154,7 +159,21 @@ impl<'a> Schema<'a> {
     pub fn kind(&self) -> Kind {
         let own = self.own_kind();
         let is_settled = own.is_scalar() && own != Kind::Scalar || own == Kind::Array && self.get("items").is_some();
-        if self.variants.is_empty() || is_settled { own } else { common_kind(self.variants.iter().map(Self::kind)) }
+        let kinds = self.variants.iter().map(|variant| self.kind_of(variant));
+        if self.variants.is_empty() || is_settled { own } else { common_kind(kinds) }
+    }
+
+    /// The variants that are objects.
+    pub fn object_variants(&self) -> impl Iterator<Item = &Self> {
+        self.variants.iter().filter(|variant| self.kind_of(variant) == Kind::Object)
+    }
+
+    /// A variant of an object may only add rules, and is then an object too.
+    fn kind_of(&self, variant: &Self) -> Kind {
+        match variant.own_kind() {
+            Kind::Any if self.own_kind() == Kind::Object => Kind::Object,
+            kind => kind,
+        }
     }
 
     fn own_kind(&self) -> Kind {
@@ -184,7 +203,10 @@ impl<'a> Schema<'a> {
     /// Whether it is the contents of a file, where a body can hold those.
     pub fn is_file(&self) -> bool {
         let is_raw = self.get("contentMediaType").is_some() && self.get("contentEncoding").is_none();
-        self.text("type") == Some("file") || self.text("format") == Some("binary") || is_raw
+        self.text("type") == Some("file")
+            || self.text("format") == Some("binary")
+            || is_raw
+            || self.all_variants(Self::is_file)
     }
 
     /// The values that it allows, if it lists them.
@@ -232,8 +254,8 @@ impl<'a> Schema<'a> {
                 any.push(node);
             }
         }
-        let objects = self.variants.iter().filter(|variant| variant.own_kind() == Kind::Object);
-        let (always, in_variants): (_, Vec<_>) = (self.required(), objects.map(Self::required).collect());
+        let (always, in_variants): (_, Vec<_>) =
+            (self.required(), self.object_variants().map(Self::required).collect());
         let mut properties = Vec::new();
         for (name, (all, any)) in nodes {
             let is_required = always.contains(name)

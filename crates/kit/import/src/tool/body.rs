@@ -25,6 +25,7 @@ pub fn add<'a>(
     parameters: &[Parameter<'a>],
 ) -> Result<Option<String>> {
     let document = arguments.document;
+    arguments.types.null_clears = matches!(arguments.request.method, Method::Put | Method::Patch);
     let form_fields: Vec<_> = parameters.iter().filter(|parameter| parameter.location == Location::Form).collect();
     if !form_fields.is_empty() {
         let media_types = parameter::swagger_media_types(document, operation, "consumes");
@@ -70,7 +71,9 @@ pub fn add<'a>(
     }
     if schema.is_open() {
         let description = Some("Fields of the body besides those that are arguments");
-        arguments.add("other_fields", any_fields(), description, Presence::Optional, Place::OtherFields)?;
+        let sends_null = format == BodyFormat::Json && arguments.types.null_clears;
+        let place = if sends_null { Place::NullableOtherFields } else { Place::OtherFields };
+        arguments.add("other_fields", any_fields(), description, Presence::Optional, place)?;
     }
     Ok(note)
 }
@@ -134,15 +137,13 @@ fn add_whole(arguments: &mut Arguments, content: &Content, schema: &Schema, form
     arguments.add("body", typed, description, presence, place)
 }
 
-fn add_json_field(arguments: &mut Arguments, Property { name, schema, is_required }: &Property) -> Result<()> {
-    let typed = arguments.types.of(schema, name, Wire::Json)?;
-    // Models often give `null` to mean "not given". So it is passed on only where it can clear a field.
-    let can_clear = matches!(arguments.request.method, Method::Put | Method::Patch) && typed.rust != "Value";
-    let (presence, place) = match (is_required, schema.is_nullable) {
-        (true, true) => (Presence::NullIfAbsent, Place::AlwaysSentField),
-        (true, false) => (Presence::Required, Place::Field(Style::Repeat)),
-        (false, true) if can_clear => (Presence::OptionalOrNull, Place::NullableField),
-        (false, _) => (Presence::Optional, Place::Field(Style::Repeat)),
+fn add_json_field(arguments: &mut Arguments, property: &Property) -> Result<()> {
+    let Property { name, schema, .. } = property;
+    let (typed, presence) = (arguments.types.of(schema, name, Wire::Json)?, arguments.types.presence(property));
+    let place = match presence {
+        Presence::NullIfAbsent => Place::AlwaysSentField,
+        Presence::OptionalOrNull => Place::NullableField,
+        Presence::Required | Presence::Optional => Place::Field(Style::Repeat),
     };
     arguments.add(name, typed, schema.description(), presence, place)
 }
@@ -151,7 +152,7 @@ fn add_form_field(arguments: &mut Arguments, property: &Property, encoding: &Val
     let Property { name, schema, is_required } = property;
     let has_style = encoding.get("style").or(encoding.get("explode")).is_some();
     let is_object = schema.kind() == Kind::Object
-        || schema.kind() == Kind::Union && schema.variants.iter().all(|variant| variant.kind() == Kind::Object);
+        || schema.kind() == Kind::Union && schema.object_variants().count() == schema.variants.len();
     let is_json = encoding["contentType"].as_str().map_or(is_object, |media_type| essence(media_type) == JSON);
     let style =
         if is_json && !has_style && !schema.kind().is_scalar() { Style::Json } else { parameter::style(encoding) };
@@ -175,7 +176,7 @@ fn forms_note(schema: &Schema, properties: &[Property], is_optional: bool) -> Op
         let wanted = properties.iter().filter(|property| is_wanted(property));
         wanted.map(|property| format!("`{}`", property.name)).collect::<Vec<_>>().join(" and ")
     };
-    let objects = schema.variants.iter().filter(|variant| variant.kind() == Kind::Object).map(Schema::required);
+    let objects = schema.object_variants().map(Schema::required);
     let forms: BTreeSet<String> =
         objects.map(|required| names(&|property| !property.is_required && required.contains(property.name))).collect();
     let note = if is_optional {

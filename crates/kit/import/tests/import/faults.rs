@@ -133,3 +133,45 @@ fn many_tools_are_warned_of_and_too_many_are_refused() {
     project.write_document((0..2001).map(|number| (format!("/p{number}"), json!({ "get": {} }))).collect(), json!({}));
     project.import_nothing("doc.json --all", 1, &["2000 imported tools at most"]);
 }
+
+#[test]
+fn what_all_variants_say_of_a_field_holds() {
+    let pet = |name: &str| {
+        let id = json!({ "type": "integer", "readOnly": true, "description": name });
+        let photo = json!({ "type": "string", "format": "binary", "description": name });
+        json!({ "required": ["id", "photo"], "properties": { "id": id, "photo": photo } })
+    };
+    let content = json!({ "multipart/form-data": { "schema": { "oneOf": [pet("Cat"), pet("Dog")] } } });
+    let project = Scratch::new();
+    project.write_document(json!({ "/pets": { "post": { "requestBody": { "content": content } } } }), json!({}));
+    project.import("doc.json --all", 0, &[]);
+    project.assert_source("post_pets", &[r#".body(Body::multipart().files("photo", [photo]))"#]);
+}
+
+#[test]
+fn a_variant_that_only_adds_rules_keeps_the_fields() {
+    let schema = json!({
+        "type": "object",
+        "properties": { "a": { "type": "string" }, "b": { "type": "string" } },
+        "oneOf": [{ "required": ["a"] }, { "required": ["b"], "properties": { "b": { "minLength": 1 } } }],
+    });
+    let project = Scratch::new();
+    project.write_document(json!({ "/a": post("either", schema) }), json!({}));
+    project.import("doc.json --all", 0, &[]);
+    project.assert_source("either", &["a: Option<String>", "b: Option<String>", "Give one of these: `a`; or `b`."]);
+}
+
+#[test]
+fn an_update_clears_only_the_fields_that_are_given_as_null() {
+    let skipped = r#"#[serde(skip_serializing_if = "Option::is_none")]"#;
+    shop().assert_source(
+        "update_order",
+        &[
+            r#".nullable_field("coupon", coupon)"#,
+            r#"{ "type": "null" }]))] gift: Option<Option<Value>>"#,
+            ".nullable_fields(other_fields)",
+            &format!("{skipped} floor: Option<Option<i64>>"),
+            &format!("{skipped} door: Option<Option<String>>"),
+        ],
+    );
+}
