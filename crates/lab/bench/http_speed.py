@@ -47,7 +47,7 @@ LOADS = {
 FETCH = calling("fetch", {"id": 7}, "on strike")
 BLOCKING_LOADS = {
     "Blocks for 4 ms": calling("block", {}, "blocked", 50),
-    "Computes": calling("compute", {"rounds": 1_000_000}, "computed", 50),
+    "Computes for 3 ms": calling("compute", {"rounds": 3_000_000}, "computed", 50),
 }
 CROWD = calling("add", {"a": 20, "b": 22}, '"sum":42', 1000)
 LISTING = Load(

@@ -30,7 +30,7 @@ ENABLED = false
 
 
 def outside_document(name: str) -> Path:
-    """A document from the folder that OPENAPI_DOCUMENTS names. docs/openapi.md says where each comes from."""
+    """A document from the folder that OPENAPI_DOCUMENTS names. docs/performance.md says where each comes from."""
     path = Path(os.environ.get("OPENAPI_DOCUMENTS", "")) / name
     assert path.is_file(), f"set OPENAPI_DOCUMENTS to a folder that holds {name}"
     return path.resolve()

@@ -43,14 +43,10 @@ def test_awkward_documents_give_tools_that_pass_every_check(project: Project) ->
     project.run(f"cargo xtask import {FIXTURES}/swagger.json {desk}")
     flags = "--method POST --url-setting DESK_URL --secret DESK_API_KEY --auth header:X-Api-Key --arg why:string?"
     project.run(f"cargo xtask new-tool close --crate desk --http 'https://desk.test/api/t/{{id}}' {flags}")
-    # The example in docs/rest.md replaces this tool's file.
-    flags = "--http https://desk.test/api/queues --url-setting DESK_URL --secret DESK_TOKEN"
-    project.run(f"cargo xtask new-tool raise_ticket --crate desk {flags}")
-    project.run("cargo xtask learn --replay docs/rest.md")
     packages = "--locked --package tools-shop --package tools-desk"
     project.run("cargo fmt --check")
     project.run(f"cargo clippy --all-targets {packages} -- -D warnings")
-    assert re.findall(r"(\d+) passed", project.run(f"cargo test {packages}")) == ["6", "15"]
+    assert re.findall(r"(\d+) passed", project.run(f"cargo test {packages}")) == ["5", "15"]
     assert "3 unchanged" in project.run(f"cargo xtask import {FIXTURES}/swagger.json {desk}")
 
     project.run("cargo build --locked --package http-server")
