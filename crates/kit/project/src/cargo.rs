@@ -91,7 +91,9 @@ impl Project {
 /// The binary of `package`, from the output of [`Project::build_command`].
 pub fn built_binary(package: &str, output: &Output) -> Result<PathBuf> {
     ensure!(output.status.success(), "{package} does not build. Fix the errors above.");
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>().flatten();
+    // Cargo prints a line for every library too, and parsing those would slow each command.
+    let lines = str::from_utf8(&output.stdout)?.lines().filter(|line| !line.contains(r#""executable":null"#));
+    let messages = lines.filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let binaries: Vec<PathBuf> = messages.filter_map(|message| Some(message["executable"].as_str()?.into())).collect();
     // A team may have added more binaries to the package.
     let usual_name = format!("mcp-{package}");

@@ -18,7 +18,7 @@ use crate::probe;
 use crate::server_copy::ServerCopy;
 
 /// Polling a few hundred files is cheap, and spares xtask the build time of a library that watches them.
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
 
 /// Dropping it stops the watching, and ends a build that is running.
 pub struct Watcher {
