@@ -10,7 +10,7 @@ use tokio::sync::{Mutex, Notify};
 
 use crate::arguments::{Pair, from_pairs};
 use crate::options::CommonOptions;
-use crate::signature::{fields, list, type_name};
+use crate::signature::{Field, fields, list, type_name};
 use crate::terminal::{ask, is_yes, note};
 
 pub struct Handler {
@@ -48,14 +48,20 @@ fn with_defaults(form: &Value, answers: &[Pair]) -> Result<JsonObject, String> {
     let fields = fields(form);
     let defaults = fields.iter().filter_map(|field| Some((field.name.into(), field.schema.get("default")?.clone())));
     let content = from_pairs(form, answers, Some(defaults.collect()))?;
-    for field in &fields {
-        match content.get(field.name).map(|answer| broken_rule(field.schema, answer)) {
-            None if field.required => return Err(format!("`{}` is missing.", field.name)),
-            Some(Some(rule)) => return Err(format!("`{}` must {rule}.", field.name)),
-            _ => {}
-        }
+    match fields.iter().find(|field| field.required && !content.contains_key(field.name)) {
+        Some(field) => Err(format!("`{}` is missing.", field.name)),
+        None => Ok(content),
     }
-    Ok(content)
+}
+
+/// What the user typed for `field`, if it has the field's type and is within its limits.
+fn checked_answer(field: &Field, typed: String) -> Result<JsonObject, String> {
+    let only_this = json!({ "properties": { field.name: field.schema } });
+    let answer = from_pairs(&only_this, &[(field.name.into(), typed)], None)?;
+    match broken_rule(field.schema, &answer[field.name]) {
+        Some(rule) => Err(format!("`{}` must {rule}.", field.name)),
+        None => Ok(answer),
+    }
 }
 
 /// The limit of a form's field that `answer` passes, in words that follow "must".
@@ -95,8 +101,7 @@ async fn ask_each_field(form: &Value) -> Option<JsonObject> {
                 content.extend(default.map(|default| (field.name.into(), default.clone())));
                 break;
             }
-            let only_this = json!({ "properties": { field.name: field.schema } });
-            match with_defaults(&only_this, &[(field.name.into(), line)]) {
+            match checked_answer(&field, line) {
                 Ok(answer) => break content.extend(answer),
                 Err(mistake) => note(format!("  {mistake} Try again, or press Ctrl-D to decline.")),
             }

@@ -10,7 +10,7 @@ use crate::errors::RpcError;
 use crate::options::CommonOptions;
 use crate::session::Session;
 use crate::signature::{fields, is_read_only, prompt_signature, signature};
-use crate::terminal::{say, say_styled};
+use crate::terminal::{say, say_styled, without_tokens};
 
 struct Entry {
     /// A signature or an address.
@@ -65,7 +65,9 @@ fn section(title: &str, entries: impl Iterator<Item = Entry>) -> Result<()> {
         if position == 0 {
             say_styled(&[(PLAIN, "\n"), (HEADING, title)])?;
         }
-        let (name, arguments) = entry.heading.split_at(entry.heading.find('(').unwrap_or(entry.heading.len()));
+        // Tokens go first, because the split could hide one.
+        let heading = without_tokens(&entry.heading);
+        let (name, arguments) = heading.split_at(heading.find('(').unwrap_or(heading.len()));
         let mark = if entry.is_read_only { "  [read-only]" } else { "" };
         let description: String = entry.description.trim().lines().map(|line| format!("\n      {line}")).collect();
         say_styled(&[(PLAIN, "  "), (NAME, name), (PLAIN, arguments), (GOOD, mark), (PLAIN, &description)])?;

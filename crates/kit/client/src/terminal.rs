@@ -63,9 +63,11 @@ pub fn is_yes(answer: &str) -> bool {
 }
 
 pub fn shorten(text: &str, characters: usize) -> String {
+    // Tokens go first, because the cut could leave half of one.
+    let text = without_tokens(text);
     match text.char_indices().nth(characters) {
         Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.into(),
+        None => text,
     }
 }
 

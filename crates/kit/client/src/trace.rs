@@ -7,7 +7,7 @@ use rmcp::transport::Transport;
 use serde_json::Value;
 
 use crate::options::CommonOptions;
-use crate::terminal::{note, note_styled, shorten, without_tokens};
+use crate::terminal::{note, note_styled, shorten};
 
 const WIDTH: usize = 100;
 const MARGIN: &str = "    ";
@@ -35,11 +35,9 @@ impl<T> Traced<T> {
 
     fn show(&self, arrow: &str, message: &impl serde::Serialize) {
         let Some(form) = self.form else { return };
-        // Tokens go first, because cutting a text could leave half of one.
-        let text = without_tokens(&serde_json::to_string(message).unwrap_or_default());
-        match (form, serde_json::from_str(&text)) {
-            (Form::Readable, Ok(message)) => show_readably(arrow, message),
-            _ => note(format!("{arrow} {text}")),
+        match form {
+            Form::Readable => show_readably(arrow, serde_json::to_value(message).unwrap_or_default()),
+            Form::Exact => note(format!("{arrow} {}", serde_json::to_string(message).unwrap_or_default())),
         }
     }
 }

@@ -19,6 +19,7 @@ use crate::terminal::{hide, note, say_without_newline, shorten};
 
 /// A large model on a laptop can think for minutes.
 const TIME_LIMIT: Duration = Duration::from_secs(600);
+const TIME_TO_LIST: Duration = Duration::from_secs(3);
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
@@ -75,13 +76,13 @@ impl<'a> Model<'a> {
 
     /// A base URL without its `/v1` fails differently in each runtime. So after any failure, this looks there.
     async fn check_base_url<T>(&self, outcome: Result<T>) -> Result<T> {
-        let (base, lists_models) =
-            (&self.base_url, async |path| self.listing(path).await.is_ok_and(|listing| listing["data"].is_array()));
-        if outcome.is_err()
-            && !base.ends_with("/v1")
-            && !lists_models("models").await
-            && lists_models("v1/models").await
-        {
+        let lists_models = async |path| {
+            let listing = tokio::time::timeout(TIME_TO_LIST, self.listing(path)).await;
+            matches!(listing, Ok(Ok(listing)) if listing["data"].is_array())
+        };
+        let base = &self.base_url;
+        let is_suspect = outcome.is_err() && !base.ends_with("/v1");
+        if is_suspect && !lists_models("models").await && lists_models("v1/models").await {
             bail!("the runtime's API is at {base}/v1, and not at {base}. Use --base-url {base}/v1.");
         }
         outcome

@@ -101,3 +101,12 @@ async fn the_projects_own_server_is_told_not_to_log_failed_calls() {
     let mut command = client(project.path(), "call variable name=MCP_LOG_CALLS");
     assert_eq!(finish(command.env("CARGO", FIXTURE)).await.gives(0, &[]).stdout, "error\n");
 }
+
+#[tokio::test]
+async fn no_part_of_a_long_token_is_quoted_from_a_refusal() {
+    let (token, folder) = ("hush".repeat(200), tempfile::tempdir().unwrap());
+    let api = MockApi::answering(403, format!("{token} is not welcome")).await;
+    let mut command = client(folder.path(), &format!("list --token-env KEY --url {}", api.url));
+    let ran = finish(command.env("KEY", token)).await.gives(1, &["[token] is not welcome"]);
+    assert!(!ran.stderr.contains("hush"));
+}

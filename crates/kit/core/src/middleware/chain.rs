@@ -1,9 +1,7 @@
 //! Passes a request through the middleware, and at last to the server.
 
-use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::Poll;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -15,9 +13,6 @@ use crate::error::{Error, Outcome, Result};
 
 /// Middleware that has neither passed a call on nor answered it for a whole period of this length is given up.
 const PATIENCE: Duration = Duration::from_secs(30);
-
-/// The stage of a request that has been dispatched, and not yet answered.
-const IN_TOOL: (bool, bool) = (true, false);
 
 type Answer = BoxFuture<'static, Result<Response>>;
 
@@ -60,20 +55,11 @@ async fn unless_stalled<T>(
     patience: Duration,
 ) -> Option<T> {
     let mut work = std::pin::pin!(work);
-    // In most calls only the tool is ever waited for, and those need no timer.
-    let while_only_the_tool_waits = poll_fn(|task| match work.as_mut().poll(task) {
-        Poll::Ready(result) => Poll::Ready(Some(result)),
-        Poll::Pending if stage() == IN_TOOL => Poll::Pending,
-        Poll::Pending => Poll::Ready(None),
-    });
-    if let Some(result) = while_only_the_tool_waits.await {
-        return Some(result);
-    }
     loop {
         let before = stage();
         match tokio::time::timeout(patience, &mut work).await {
             Ok(result) => return Some(result),
-            Err(_) if stage() == before && before != IN_TOOL => return None,
+            Err(_) if stage() == before && before != (true, false) => return None,
             Err(_) => {}
         }
     }
@@ -104,6 +90,6 @@ mod tests {
         for stage in [(false, false), (true, true)] {
             assert_eq!(unless_stalled(std::future::pending::<()>(), || stage, patience).await, None);
         }
-        assert_eq!(unless_stalled(tokio::time::sleep(patience * 5), || IN_TOOL, patience).await, Some(()));
+        assert_eq!(unless_stalled(tokio::time::sleep(patience * 5), || (true, false), patience).await, Some(()));
     }
 }
