@@ -191,15 +191,6 @@ class Project:
         self.run("git add --all")
         self.run("git commit --quiet --message work")
 
-    def make_release_builds_quick(self) -> None:
-        """Optimising would take minutes. With the dev profile's settings and folder, nothing is compiled again."""
-        manifest = (self.root / "Cargo.toml").read_text()
-        as_dev = "opt-level = 0\ndebug-assertions = true\noverflow-checks = true\nincremental = true\n"
-        libraries = re.findall(r'\[profile.dev.package."\*"\]\n(?:.+\n)+', manifest)[0].replace("dev", "release")
-        self.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\n', as_dev + libraries)
-        (self.root / "target/release").unlink(missing_ok=True)
-        (self.root / "target/release").symlink_to("debug")
-
     def passes_every_check(self) -> None:
         self.run("cargo fmt --check")
         self.run("cargo clippy --all-targets --locked -- -D warnings")

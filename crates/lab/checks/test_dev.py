@@ -67,7 +67,7 @@ async def edit_while_connected(project: Project, log: Path, mode: str) -> None:
         assert await in_flight == "true from the first build"
 
         project.replace(GREETING, '"Edited".into()', "no_such_thing")
-        while "last good build" not in log.read_text():
+        while "earlier good build" not in log.read_text():
             await asyncio.sleep(0.05)
         assert "cannot find value `no_such_thing`" in log.read_text()
         assert await text_of("say_hello") == "Edited"

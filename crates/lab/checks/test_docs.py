@@ -14,6 +14,10 @@ from pages import play
 
 SHOP = ROOT / "crates/kit/import/tests/fixture/shop"
 EXAMPLE_SERVER, EXAMPLE_ISSUER = "https://mcp.example.com/mcp", "https://login.example.com"
+# That would take minutes. `test_team.py` makes one.
+NO_RELEASE_BUILD = {
+    "xtask install claude-desktop": "xtask install claude-desktop --binary target/debug/mcp-stdio-server"
+}
 # Their commands start the lab itself.
 NOT_PLAYED = ["docs/lab.md", "docs/performance.md"]
 
@@ -37,9 +41,8 @@ def test_every_page_with_commands_is_played() -> None:
 
 def test_the_readmes_and_the_notes_for_assistants(project: Project) -> None:
     shutil.copytree(SHOP, project.root, dirs_exist_ok=True)
-    project.make_release_builds_quick()
     shutil.copy(ROOT / "README.md", project.root / "the-kits.md")
-    play(project, "the-kits.md")
+    play(project, "the-kits.md", NO_RELEASE_BUILD)
     project.run("cargo xtask remove greet --force")
     play(project, "README.md")
     play(project, "AGENTS.md")
@@ -75,9 +78,9 @@ def test_the_guides_to_pages_and_importing(project: Project) -> None:
 
 
 def test_the_guide_to_hosts(project: Project, http_binary: Path) -> None:
-    project.make_release_builds_quick()
+    project.run("cargo build --package stdio-server")
     with http_server(http_binary) as url:
-        play(project, "docs/hosts.md", {EXAMPLE_SERVER: url}, MCP_TOKEN=TOKEN)
+        play(project, "docs/hosts.md", {EXAMPLE_SERVER: url} | NO_RELEASE_BUILD, MCP_TOKEN=TOKEN)
 
 
 def test_the_guide_to_the_client(project: Project, http_binary: Path, issuer_url: str, tmp_path: Path) -> None:

@@ -31,6 +31,11 @@ OWN_COMMAND = """enum Command {
 }"""
 
 
+def make_release_builds_quick(project: Project) -> None:
+    """Optimising would take minutes."""
+    project.replace("Cargo.toml", 'lto = "fat"\ncodegen-units = 1\n', "opt-level = 0\n")
+
+
 def test_the_lock_file_for_generated_projects_is_up_to_date(kit: Project, tmp_path: Path) -> None:
     is_current = TWIN.read_text() == lock_for_generated_project(kit, tmp_path)
     assert is_current, f"{TWIN.name} is stale. Run `crates/lab/run lock`."
@@ -60,7 +65,7 @@ def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project
     assert "# More (optional secret)\n# DESK_EXTRA=\n" in (project.root / ".env.example").read_text()
     assert "get_ticket::tests::sends_the_request ... ok" in project.run("cargo test --locked")
 
-    project.make_release_builds_quick()
+    make_release_builds_quick(project)
     report = project.run("cargo xtask install claude-desktop --write-secrets")
     config = Path(re.findall(r"Wrote `acme-tools` to (.*)", report)[0])
     assert "1 tool: get_ticket" in report and "hush" not in report and config.stat().st_mode & 0o777 == 0o600
