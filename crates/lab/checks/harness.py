@@ -222,6 +222,8 @@ def lend_target(project: Project, target: Path) -> Iterator[Project]:
     try:
         yield project
     finally:
+        # The next project has done no lesson.
+        shutil.rmtree(project.root / "target/learn", ignore_errors=True)
         (project.root / "target").rename(target)
 
 

@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from harness import TOKEN, Project, http_server
 
 AWKWARD_TEXTS = [
@@ -95,6 +97,7 @@ def test_a_generated_project_gains_three_tools_and_serves_them(project: Project)
     assert project.json("cargo mcp call add a=2 b=3 --config .mcp.json") == {"sum": 5}
 
 
+@pytest.mark.slow
 def test_dates_and_uuids_are_arguments(project: Project) -> None:
     kinds = "--arg day:date --arg 'at:datetime?' --arg id:uuid"
     project.run(f"cargo xtask new-tool book {kinds} --arg 'days:date[]'")

@@ -9,6 +9,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from harness import TOKEN, built_in_lab, call_headers, call_message, free_port, resident_kb, serving
 
 CALLS, CLIENTS = 100_000, 8
@@ -84,6 +86,7 @@ def test_long_calls_outlast_a_rolling_restart(tmp_path: Path) -> None:
         assert [long_call.result()["content"][0]["text"] for long_call in long_calls] == ["xxx", "xxx"]
 
 
+@pytest.mark.slow
 def test_no_call_fails_and_memory_stays_flat(http_binary: Path, tmp_path: Path) -> None:
     answered: list[int] = []
 

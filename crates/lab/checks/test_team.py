@@ -5,6 +5,7 @@ import re
 import zipfile
 from pathlib import Path
 
+import pytest
 import yaml
 
 from generated_lock import TWIN, lock_for_generated_project
@@ -50,6 +51,7 @@ def test_a_team_adds_a_command_of_its_own(project: Project) -> None:
     assert project.run("cargo xtask seed 3") == "3\n"
 
 
+@pytest.mark.slow
 def test_remove_the_samples_add_a_rest_tool_install_and_package(project: Project, client: Path, tmp_path: Path) -> None:
     project.commit()
     project.run("actionlint")

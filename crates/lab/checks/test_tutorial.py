@@ -29,7 +29,7 @@ def test_the_whole_course(project: Project, tmp_path: Path) -> None:
         # What the exercise shows must be what its solution prints.
         (tmp_path / "exercise.md").write_text(page.read_text().split("## Exercise")[1])
         project.run(["cargo", "xtask", "learn", "--replay", tmp_path / "exercise.md"])
-    assert "That is the whole course." in project.run("cargo xtask learn --all")
+    assert "That is the whole course." in project.run("cargo xtask learn")
     project.run("cargo clippy --all-targets --locked -- -D warnings")
     project.run("cargo test --locked --lib --test project")
 

@@ -59,7 +59,7 @@ pub enum KitCommand {
     )]
     Deploy(deploy::Options),
     /// Take in a later version of the kit, and keep your edits
-    #[command(after_help = "Example:\n  cargo xtask upgrade ../mcp-starter --dry-run")]
+    #[command(after_help = "Example:\n  cargo xtask upgrade ../newer-kit --dry-run")]
     Upgrade(upgrade::Options),
     /// Check the tutorial's exercises, and show which lesson is next
     #[command(
