@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
+use kit_project::Project;
 use similar::TextDiff;
 
 use crate::interrupt;
@@ -93,8 +94,9 @@ pub fn line_ends_like(model: &str, text: &str) -> String {
     if is_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.into() }
 }
 
-/// Each file with the time of its last change, to compare with a later look.
-pub fn modification_times(files: impl Iterator<Item = PathBuf>) -> Vec<(Option<SystemTime>, PathBuf)> {
+/// When the server's sources, `.env` and `more` were last changed, to compare with a later look.
+pub fn modification_times(project: &Project, more: &[PathBuf]) -> Vec<(Option<SystemTime>, PathBuf)> {
+    let files = project.server_sources().into_iter().chain([project.path(".env")]).chain(more.iter().cloned());
     files.map(|file| (file.metadata().and_then(|metadata| metadata.modified()).ok(), file)).collect()
 }
 

@@ -44,7 +44,7 @@ impl Drop for Watcher {
 fn rebuild_on_change(project: &Project, events: &Sender<Event>, should_stop: &AtomicBool) {
     let mut built_from = Vec::new();
     while !should_stop.load(SeqCst) {
-        let sources = modification_times(project.server_sources().into_iter().chain([project.path(".env")]));
+        let sources = modification_times(project, &[]);
         if sources == built_from {
             thread::sleep(POLL_INTERVAL);
             continue;

@@ -93,8 +93,11 @@ fn show_next_step(lesson: &Lesson, Shortfall { goal, command, output }: &Shortfa
     writeln!(stdout, "\n{} {goal}\n", paint(PENDING, format!("Lesson {number} is not done yet.")))?;
     writeln!(stdout, "    $ {command}")?;
     let lines: Vec<&str> = output.trim().lines().collect();
-    let (left_out, shown) = lines.split_at(lines.len().saturating_sub(MOST_LINES_SHOWN));
-    for line in left_out.first().map(|_| &"...").into_iter().chain(shown) {
+    let left_out = lines.len().saturating_sub(MOST_LINES_SHOWN);
+    if left_out > 0 {
+        writeln!(stdout, "    ...")?;
+    }
+    for line in &lines[left_out..] {
         writeln!(stdout, "    {line}")?;
     }
     writeln!(stdout, "\nRead {}, and do its exercise.", paint(NAME, &lesson.page))?;

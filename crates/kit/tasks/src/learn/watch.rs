@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anyhow::Result;
 use kit_project::Project;
@@ -15,8 +15,10 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 pub fn run(project: &Project, course: &Course) -> Result<()> {
     let typed = typed_lines();
+    let of_lessons: Vec<PathBuf> =
+        course.lessons.iter().flat_map(|lesson| &lesson.files).map(|file| project.path(file)).collect();
     loop {
-        let checked = watched_files(project, course);
+        let checked = modification_times(project, &of_lessons);
         match course.check(false) {
             Ok(true) => return Ok(()),
             Ok(false) => {}
@@ -26,7 +28,7 @@ pub fn run(project: &Project, course: &Course) -> Result<()> {
             }
         }
         say!("\nWaiting for you to save a file. Type h for a hint or q to quit, and press Enter.");
-        while watched_files(project, course) == checked {
+        while modification_times(project, &of_lessons) == checked {
             match typed.try_recv().as_deref().map(str::trim) {
                 Ok("h") => course.current().map_or(Ok(()), show_hint)?,
                 Ok("q") => return Ok(()),
@@ -35,11 +37,6 @@ pub fn run(project: &Project, course: &Course) -> Result<()> {
         }
         say!("\nA file has changed, so the lessons are checked again.\n");
     }
-}
-
-fn watched_files(project: &Project, course: &Course) -> Vec<(Option<SystemTime>, PathBuf)> {
-    let of_lessons = course.lessons.iter().flat_map(|lesson| &lesson.files).map(|file| project.path(file));
-    modification_times(project.server_sources().into_iter().chain(of_lessons).chain([project.path(".env")]))
 }
 
 fn typed_lines() -> Receiver<String> {
