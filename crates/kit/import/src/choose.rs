@@ -1,11 +1,9 @@
 //! `--list`, and choosing operations by flags or by asking.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::IsTerminal;
 
 use anyhow::{Result, bail, ensure};
-use clap::error::ErrorKind;
-use kit_tasks::generator::{Options, ask};
+use kit_tasks::generator::{Options, ask, require_terminal};
 use kit_tasks::say;
 
 use crate::operation::Operation;
@@ -30,11 +28,10 @@ pub fn choose(operations: &[Operation], options: &Options) -> Result<BTreeSet<us
     if let Some(chosen) = by_flags(operations, options)? {
         return Ok(chosen);
     }
-    if !std::io::stdin().is_terminal() {
-        let advice = "no operation was chosen. Choose with --operation ID, --tag TAG or --all, or run this in a \
-                      terminal to be asked. Add --list to see the operations.\n";
-        clap::Error::raw(ErrorKind::MissingRequiredArgument, advice).exit();
-    }
+    require_terminal(
+        "no operation was chosen. Choose with --operation ID, --tag TAG or --all, or run this in a terminal to be \
+         asked. Add --list to see the operations.",
+    );
     by_asking(operations)
 }
 

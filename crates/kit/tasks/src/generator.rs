@@ -7,6 +7,6 @@ pub use crate::new::argument::Argument;
 pub use crate::new::blueprint::{Blueprint, Hints, Struct};
 pub use crate::new::description::{Description, is_visible};
 pub use crate::new::draft::{Draft, say_missing_secrets};
-pub use crate::new::questions::ask;
+pub use crate::new::questions::{ask, require_terminal};
 pub use crate::new::types::Enum;
 pub use crate::new::{http, names};

@@ -16,7 +16,7 @@ pub fn ask_if_unnamed(project: &Project, options: &mut Common, example: &str) ->
     if options.name.is_some() {
         return Ok(false);
     }
-    require_terminal("a NAME");
+    require_terminal("give a NAME, or run this in a terminal to be asked.");
     let domain = names::domain(&options.domain)?;
     let check = |typed: &str| names::free_item(project, &domain, typed).map(|_| typed.into());
     options.name = Some(ask_until_valid(&format!("What is its name? For example, {example}:"), check)?);
@@ -69,10 +69,9 @@ pub fn ask(question: &str) -> Result<String> {
     Ok(std::io::stdin().lines().next().context("there was no answer, so nothing was changed.")??.trim().into())
 }
 
-/// Ends the process with a usage error if nobody can be asked for what is `missing`.
-pub fn require_terminal(missing: &str) {
+/// Ends the process with the usage error `advice` if nobody can be asked.
+pub fn require_terminal(advice: &str) {
     if !std::io::stdin().is_terminal() {
-        let advice = format!("give {missing}, or run this in a terminal to be asked.\n");
-        clap::Error::raw(ErrorKind::MissingRequiredArgument, advice).exit();
+        clap::Error::raw(ErrorKind::MissingRequiredArgument, format!("{advice}\n")).exit();
     }
 }

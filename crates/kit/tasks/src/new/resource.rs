@@ -50,7 +50,7 @@ pub fn run(project: &Project, mut options: Options) -> Result<()> {
 }
 
 fn ask_for_uri(project: &Project, arguments: &[Argument]) -> Result<String> {
-    require_terminal("--uri");
+    require_terminal("give --uri, or run this in a terminal to be asked.");
     ask_until_valid("What is its address? For example, notes://today or notes://{id}:", |uri| {
         sample_uri(uri, &mut arguments.to_vec())?;
         ensure_unused(project, uri).map(|()| uri.into())
